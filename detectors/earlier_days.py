@@ -8,10 +8,10 @@ from detectors.case import Case
 from detectors.comparison import Comparison
 from detectors.frame import Flags, Floats, Ints, Kind
 from detectors.rows import highest, median, quantiles, without_blips
+from detectors.seconds import DAY
 from detectors.signals import LARGEST, Signals
 from detectors.streaming.bounds import iqr_fences
 
-DAY = 86400
 MOST_DAYS = 7
 SLACK = 900
 """Seconds by which a daily job may start earlier than it did today."""

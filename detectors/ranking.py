@@ -12,6 +12,7 @@ from detectors.frame import Floats
 from detectors.order import Order
 from detectors.places import suspect_places
 from detectors.results import Suspect
+from detectors.seconds import HOUR
 from detectors.spreading import after_spreading, assume_calls
 
 UNREACHABLE, UNMAPPED = 0.3, 0.6
@@ -26,7 +27,7 @@ FIRST = 1.3
 CONTENDER = 0.3
 """The share of the top score at which a component's onset is worth comparing."""
 EVENT_GAIN = 2.0
-EVENT_HALF_LIFE, EVENT_REACH = 900, 3600
+EVENT_HALF_LIFE, EVENT_REACH = 900, HOUR
 """Seconds from a change event to the onset: at which its gain is halved, and beyond which it has none."""
 REPORTED_LATE = 2
 """Steps. A deploy is often reported when it ends, after its first pods have begun to fail."""

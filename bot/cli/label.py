@@ -9,11 +9,12 @@ import typer
 
 from bot.cli.output import ZoneOption, progress, time_zone
 from bot.errors import InputError
+from detectors.seconds import HOUR
 
 if TYPE_CHECKING:
     from bot.web.page.tool import Sheet
 
-SEARCHED_SECONDS = 3600
+SEARCHED_SECONDS = HOUR
 MOST_LISTED = 10
 
 

@@ -11,6 +11,7 @@ from bot.config.signals import SignalConfig
 from bot.config.slack import SlackConfig
 from bot.config.watch import WatchConfig
 from bot.config.web import HttpConfig, WebhooksConfig
+from detectors.seconds import DAY
 
 
 class Config(Section):
@@ -29,7 +30,7 @@ class Config(Section):
     """The team's: for daily patterns, charts and typed times."""
     deadline: Duration = 20
     """For pulling metrics. What has not come by then is left out, and the summary says so."""
-    retention: Duration = 90 * 86400
+    retention: Duration = 90 * DAY
     ignore_alerts: list[str] = Field(default_factory=lambda: ["Watchdog", "InfoInhibitor"])
     ignore_severities: list[str] = Field(default_factory=lambda: ["none", "info", "informational"])
 

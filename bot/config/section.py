@@ -5,7 +5,9 @@ from typing import Annotated
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 
-SECONDS_IN = {"s": 1, "m": 60, "h": 3600, "d": 86400, "w": 604800}
+from detectors.seconds import DAY, HOUR, WEEK
+
+SECONDS_IN = {"s": 1, "m": 60, "h": HOUR, "d": DAY, "w": WEEK}
 SPELLED_UNIT = re.compile(r"(?:(s)ec(?:ond)?|(m)in(?:ute)?|(h)(?:ou)?r|(d)ay|(w)eek)s?")
 
 

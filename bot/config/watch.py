@@ -3,6 +3,7 @@
 from pydantic import Field
 
 from bot.config.section import Duration, Section
+from detectors.seconds import HOUR
 
 
 class Preference(Section):
@@ -17,7 +18,7 @@ class WatchConfig(Section):
     """Names from the `signals` section. Each of their series can open an incident."""
     components: list[str] = Field(default_factory=list)
     """Each can open an incident through its health score."""
-    every: Duration = Field(default=60, ge=10, le=3600)
+    every: Duration = Field(default=60, ge=10, le=HOUR)
     false_alarms_per_week: float = Field(default=1.4, gt=0, le=1000)
     """The sensitivity: what one watched series or component may cost."""
     preference: Preference = Preference()

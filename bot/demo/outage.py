@@ -2,10 +2,11 @@
 
 import numpy as np
 
-from bot.demo.shop import CALLS, DAY, METRICS, Shop, describe, key
+from bot.demo.shop import CALLS, METRICS, Shop, describe, key
 from bot.investigate.snapshot import Breakdown, Rule, Snapshot
 from detectors.case import Case, ChangeEvent
 from detectors.frame import Floats, Frame, Ints
+from detectors.seconds import DAY
 
 NOW = 1741953480
 """2025-03-14 11:58 UTC."""

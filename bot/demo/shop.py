@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from detectors.frame import Bad, Floats, Ints, Kind, Series, series_key
+from detectors.seconds import DAY, HOUR
 
-DAY = 86400
-BUSIEST = 15 * 3600
+BUSIEST = 15 * HOUR
 """Seconds into the day."""
 PODS = 12
 CALLS = {

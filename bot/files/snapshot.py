@@ -26,15 +26,16 @@ from bot.investigate.wording import listed
 from detectors.case import Case
 from detectors.counters import as_rates
 from detectors.frame import Frame
+from detectors.seconds import DAY, HOUR
 
 __all__ = ["export_archive", "moved_to", "pack", "read_snapshot", "unpack", "write_snapshot"]
 
 METRICS = "metrics.csv.gz"
 DETAILS = "details.json"
 """All that a live investigation knew beyond the numbers. Optional."""
-AFTERMATH_SECONDS, AFTERMATH_STEPS = 3600, 60
+AFTERMATH_SECONDS, AFTERMATH_STEPS = HOUR, 60
 """How far past a chosen moment a replay looks, whichever is longer: further on are other incidents."""
-PAGE_DELAY = 86400
+PAGE_DELAY = DAY
 """Seconds by which a page may follow the last row. Any later, and the two files do not belong together."""
 
 

@@ -16,6 +16,7 @@ from bot.store.database import reading, writing
 from bot.store.models import Incident, StoredAlert
 from bot.store.pending import request
 from bot.tasks.runtime import Runtime
+from detectors.seconds import HOUR
 
 log = logging.getLogger(__name__)
 
@@ -24,7 +25,7 @@ GATHER_SECONDS = 5
 EVIDENCE_SECONDS = 15
 RECHECK_SECONDS = 1
 ALERTS_A_RUN = 2000
-STALE_SECONDS = 3600  # an alert that began long before it reached us is looked at as of its arrival
+STALE_SECONDS = HOUR  # an alert that began long before it reached us is looked at as of its arrival
 
 
 def group_alerts(runtime: Runtime, _subject: int) -> float | None:

@@ -4,17 +4,18 @@ from sqlalchemy.orm import Session
 
 from bot.store.models import Incident
 from bot.store.pending import request
+from detectors.seconds import HOUR
 
 REFRESH_SECONDS = 60
 SLOW_REFRESH_SECONDS = 300
-FAST_FOR_SECONDS = 3600  # after an hour, people know what is wrong and the provider deserves a rest
+FAST_FOR_SECONDS = HOUR  # after an hour, people know what is wrong and the provider deserves a rest
 RETRY_SECONDS = 20  # there is no answer yet, and someone is waiting for one
 RECOVERED_FOR_SECONDS = 900  # long enough to catch a relapse
 QUIET_FOR_SECONDS = 1800
-LONGEST_SECONDS = 6 * 3600
+LONGEST_SECONDS = 6 * HOUR
 FLAP_SECONDS = 1800  # an alert that returns this soon after its incident closed reopens it
-OLDEST_SECONDS = 24 * 3600  # beyond this, a return is a new incident with a new baseline
-PAST_SECONDS = 3600  # a moment older than this is history, and is looked at once
+OLDEST_SECONDS = 24 * HOUR  # beyond this, a return is a new incident with a new baseline
+PAST_SECONDS = HOUR  # a moment older than this is history, and is looked at once
 AFTERMATH_SECONDS = 900
 
 

@@ -17,8 +17,9 @@ from bot.store.models import Incident, Mute
 from bot.store.pending import request
 from detectors.case import Muted
 from detectors.frame import Series
+from detectors.seconds import DAY
 
-RETRAINED_WITHIN_SECONDS = 7 * 86400  # nothing retrains on a metric that is not watched, and no mute is for ever
+RETRAINED_WITHIN_SECONDS = 7 * DAY  # nothing retrains on a metric that is not watched, and no mute is for ever
 
 
 def active_mutes(session: Session, now: float) -> list[Mute]:

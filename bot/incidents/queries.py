@@ -10,15 +10,14 @@ from bot.incidents.lifecycle import data_ends
 from bot.incidents.subjects import subject_of
 from bot.investigate.request import Request
 from bot.investigate.scope import CLUSTER_LABELS, ENVIRONMENT_LABELS, Aliases
-from bot.investigate.span import DAY
 from bot.store.models import Incident, StoredAlert, StoredEvent, StoredPage
 from bot.store.slack import Post
 from bot.watch.outlook import BLIND
 from detectors.case import ChangeEvent
+from detectors.seconds import DAY, WEEK
 
 ALERTS_READ = 50  # the first alerts of a storm say all that the rest would
 MOST_EVENTS = 5000
-WEEK = 7 * DAY
 
 
 def request_for(session: Session, incident: Incident, now: float) -> Request:

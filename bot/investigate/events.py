@@ -7,8 +7,9 @@ from dataclasses import replace
 from bot.investigate.scope import ENVIRONMENT_LABELS, REHEARSALS, words_of
 from bot.providers.protocol import Scope
 from detectors.case import ChangeEvent
+from detectors.seconds import HOUR
 
-SAME_VERSION_WITHIN = 3600
+SAME_VERSION_WITHIN = HOUR
 """Seconds since the last report. CI reports a canary when it ends, the metrics when it begins."""
 SAME_CHANGE_WITHIN = 600
 """With no version to go by: a build, Argo CD's three-minute poll, and a rollout."""

@@ -16,11 +16,12 @@ from bot.investigate.span import USUAL_HISTORY, Span, step_across
 from bot.providers.protocol import Provider, Query, Scope, Window
 from bot.providers.registry import open_providers
 from detectors.frame import Frame, Series
+from detectors.seconds import HOUR
 
 SUGGESTIONS = 3
 MAX_FOLLOWED = 50
 """Series that are read further back than a search goes, at one request each."""
-RUN_UP = 3600
+RUN_UP = HOUR
 """Seconds from which the real step of a five-minute source can be told."""
 
 

@@ -5,9 +5,8 @@ from dataclasses import dataclass
 from bot.errors import InputError
 from bot.investigate.request import Request
 from detectors.frame import Frame
+from detectors.seconds import DAY, HOUR
 
-HOUR = 3600
-DAY = 24 * HOUR
 STEPS = (1, 5, 15, 30, 60, 120, 300, 900, HOUR, 6 * HOUR, DAY)
 USUAL_STEP = 30
 """Fine enough to order onsets; few sources have a fresh value more often."""

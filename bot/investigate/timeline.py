@@ -11,6 +11,7 @@ from bot.investigate.snapshot import Snapshot
 from bot.investigate.wording import finding_text, listed, signal_name
 from detectors.case import ChangeEvent
 from detectors.results import Analysis, Finding, Suspect
+from detectors.seconds import HOUR
 
 FOLD_FROM = 4
 """Victims of one dependency. Fewer fit on a phone beside it."""
@@ -18,7 +19,7 @@ LINES_A_COMPONENT = 2
 """Before other components have had their turn."""
 BYSTANDER_EVENTS = 10
 """Events on components that did not change: a busy cluster has hundreds."""
-EVENT_REACH = 3600
+EVENT_REACH = HOUR
 """Seconds before the onset in which an event is worth a line."""
 
 

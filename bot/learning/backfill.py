@@ -10,7 +10,7 @@ from bot.errors import ProviderError
 from bot.learning.points import save_points
 from bot.store.database import writing
 from bot.store.labels import Signal
-from detectors.learning.watched import DAY
+from detectors.seconds import DAY
 
 POINTS_A_QUERY = 10_000
 """Prometheus refuses more than 11,000."""

@@ -23,13 +23,13 @@ from detectors.learning.history import MOST_POINTS, watch_series
 from detectors.learning.noise import labelled_episodes
 from detectors.learning.outcome import LEAST_ANOMALIES, Outcome
 from detectors.learning.training import train
-from detectors.learning.watched import DAY
+from detectors.seconds import DAY, HOUR
 
 log = logging.getLogger(__name__)
 
 PERIOD = 7 * DAY
 """Even with no new label: the points after the last one have come in, and old ones can go."""
-RETRY = 3600
+RETRY = HOUR
 """After the provider failed to give the history."""
 UNLABELLED_KEPT = DAY
 """For the points of a signal that was opened in the labelling tool and given no label."""

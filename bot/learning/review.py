@@ -17,7 +17,7 @@ from detectors.learning.bank import LOOKBACK
 from detectors.learning.forest import UnreadableError
 from detectors.learning.judging import judge
 from detectors.learning.noise import LONGEST, Episode, patterns
-from detectors.learning.watched import DAY
+from detectors.seconds import DAY
 from detectors.streaming.readings import Readings
 
 log = logging.getLogger(__name__)

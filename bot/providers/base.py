@@ -8,6 +8,7 @@ from bot.alerts.alert import Alert
 from bot.providers.failure import Failure
 from bot.providers.protocol import Check, PagedSignal, Plan, Query, Reply, Scope, Surroundings, Window
 from detectors.frame import Series
+from detectors.seconds import HOUR
 
 T = TypeVar("T")
 
@@ -87,7 +88,7 @@ def unconfigured(provider: str, setting: str) -> Plan:
 
 def plan_check(provider: BaseProvider, fix: str) -> Check:
     now = int(time.time())
-    plan = provider.plan(Scope(), Window(now - 3600, now, 60))
+    plan = provider.plan(Scope(), Window(now - HOUR, now, 60))
     if not plan.queries:
         return Check(provider.name, False, "it answers, but no metrics were found", fix)
     left_out = "".join(f"; left out: {phrase}" for phrase in plan.left_out)

@@ -34,11 +34,11 @@ from bot.providers.series import (
     split_threshold,
 )
 from detectors.frame import Bad, Kind, Series
+from detectors.seconds import DAY, HOUR
 
-DAY = 86400
-PERIODS = ((63 * DAY, 3600), (15 * DAY, 300), (0, 60))
+PERIODS = ((63 * DAY, HOUR), (15 * DAY, 300), (0, 60))
 """Data older than each age exists only at that period: a finer one returns nothing."""
-AGE_MARGIN = 3600
+AGE_MARGIN = HOUR
 MAX_QUERIES_A_CALL = 500
 SUMS = {"Sum", "SampleCount"}
 SUM_DELAY = 600
@@ -167,7 +167,7 @@ class CloudWatchProvider(BaseProvider):
 
     def check(self) -> Sequence[Check]:
         now = int(time.time())
-        plan = self.plan(Scope(), Window(now - 3600, now, 60))
+        plan = self.plan(Scope(), Window(now - HOUR, now, 60))
         if not plan.queries:
             return [
                 Check(self.name, False, "no metrics found", "Set `namespaces` to match your metrics, or add `signals`.")

@@ -14,10 +14,11 @@ from bot.providers.base import CATALOGUE_AGE
 from bot.providers.cloudwatch_metrics import Metric, metric_from
 from bot.providers.failure import Failure, denied, slow, throttled
 from bot.providers.http import ATTEMPTS, CONNECT_TIMEOUT, MAX_COMPLAINT
+from detectors.seconds import HOUR
 
 MAX_LISTED = 5000
 """Metrics of one namespace. Pages are no measure of that: those of a filtered list may be empty."""
-DORMANT_AGE = 6 * 3600
+DORMANT_AGE = 6 * HOUR
 """Seconds for which the list of two weeks is reused: it is long, and changes slowly."""
 DENIALS = (
     "AccessDenied",

@@ -34,6 +34,7 @@ from bot.providers.series import (
 )
 from detectors.case import ChangeEvent
 from detectors.frame import Kind, Series
+from detectors.seconds import DAY
 
 FINEST_STEP = 30
 """DogStatsD flushes every 10 s and checks run every 15 s: any finer bucket holds an uneven number of them."""
@@ -196,7 +197,7 @@ class DatadogProvider(BaseProvider):
             raise
         if self._settings.events:
             try:
-                found = f"{len(self._events(now - 86400, now))} change events in the last day"
+                found = f"{len(self._events(now - DAY, now))} change events in the last day"
                 checks.append(Check(f"{self.name} events", True, found))
             except Failure as failure:
                 fix = "Give the application key the `events_read` scope, or set `events: false`."

@@ -17,9 +17,10 @@ from bot.providers.http import Http
 from bot.providers.protocol import Scope
 from bot.providers.series import by_usefulness, guessed
 from detectors.frame import Bad, Kind, Series
+from detectors.seconds import DAY, HOUR
 
-ACTIVE_WITHIN = 6 * 3600
-METADATA_AGE = 86400
+ACTIVE_WITHIN = 6 * HOUR
+METADATA_AGE = DAY
 UNITS = {
     "second": "s",
     "millisecond": "ms",

@@ -12,6 +12,7 @@ from bot.providers.base import BaseProvider
 from bot.providers.http import Http
 from bot.providers.protocol import Check, Scope, Surroundings, Window
 from detectors.case import ChangeEvent
+from detectors.seconds import DAY
 
 LIMIT = 1000
 """The API has no paging, and gives 100 unless told."""
@@ -36,7 +37,7 @@ class GrafanaProvider(BaseProvider):
 
     def check(self) -> Sequence[Check]:
         now = int(time.time())
-        count = len(self._events(now - CHECKED_DAYS * 86400, now))
+        count = len(self._events(now - CHECKED_DAYS * DAY, now))
         return [Check(self.name, True, f"{count} annotations tagged {' or '.join(self._tags)} in {CHECKED_DAYS} days")]
 
     def _events(self, start: int, end: int) -> list[ChangeEvent]:

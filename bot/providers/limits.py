@@ -14,12 +14,13 @@ import platformdirs
 from filelock import FileLock, Timeout
 
 from bot.errors import ConfigError
+from detectors.seconds import DAY
 
 T = TypeVar("T")
 
 DIRECTORY_VARIABLE = "WHATCHANGED_CACHE_DIR"
 FORMAT_VERSION = 1
-KEPT = 2 * 86400
+KEPT = 2 * DAY
 """Seconds after which no entry is of use to anyone."""
 POLL = 0.01
 """Seconds between looks for a free slot: short beside any query."""

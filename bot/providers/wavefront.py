@@ -29,10 +29,11 @@ from bot.providers.series import (
     split_threshold,
 )
 from detectors.frame import Kind, Series
+from detectors.seconds import HOUR
 
 FINEST_STEP = 60
 """Most collectors report once a minute, and delta counters are binned to it."""
-DISCOVERY_RANGE = 3600
+DISCOVERY_RANGE = HOUR
 """A metric that stopped when the incident began must still be found."""
 RISES_A_RESTART = 5
 BREAKDOWN_TAGS = ("version", "region", "source")
@@ -143,7 +144,7 @@ class WavefrontProvider(BaseProvider):
 
     def _ask(self, text: str, start: int, end: int, step: int, timeout: float = TIMEOUT) -> _Result:
         # Without `strict` and `i`, points and whole series from outside the range come back.
-        params = {"q": text, "s": start * 1000, "e": end * 1000, "g": "m" if step % 3600 else "h"}
+        params = {"q": text, "s": start * 1000, "e": end * 1000, "g": "m" if step % HOUR else "h"}
         params |= {"strict": True, "i": False, "summarization": "MEAN"}
         result = self._http.get("/api/v2/chart/api", _Result, params, timeout=timeout)
         if result.error_type == "Timeout":

@@ -7,11 +7,12 @@ from zoneinfo import ZoneInfo
 
 from bot.errors import InputError
 from bot.slack.words import Arguments, Token, read_arguments, tokenise
+from detectors.seconds import DAY, HOUR
 
-LONGEST_WINDOW = 7 * 86400
-LONGEST_MUTE = 30 * 86400
+LONGEST_WINDOW = 7 * DAY
+LONGEST_MUTE = 30 * DAY
 """A change that is expected for longer is the new normal: `until retrained` is for that."""
-DEFAULT_MUTE = 3600
+DEFAULT_MUTE = HOUR
 SUBCOMMANDS = ("investigate", "why", "graph", "map", "health", "mute", "unmute", "mutes", "event", "export", "help")
 
 
@@ -163,7 +164,7 @@ def _one_component(words: list[str]) -> str:
 
 def _check_window(arguments: Arguments) -> None:
     if (arguments.duration or 0) > LONGEST_WINDOW:
-        raise InputError(f"I look at {LONGEST_WINDOW // 86400} days at most. For an older moment, write at and a time.")
+        raise InputError(f"I look at {LONGEST_WINDOW // DAY} days at most. For an older moment, write at and a time.")
 
 
 def _mute(arguments: Arguments) -> Mute:
@@ -177,7 +178,7 @@ def _mute(arguments: Arguments) -> Mute:
     if len(words) < 2:
         raise InputError("Name a component and one of its metrics. For example: mute checkout latency 1h")
     if (seconds or 0) > LONGEST_MUTE:
-        raise InputError(f"A mute lasts {LONGEST_MUTE // 86400} days at most. For a lasting change: until retrained")
+        raise InputError(f"A mute lasts {LONGEST_MUTE // DAY} days at most. For a lasting change: until retrained")
     return Mute(component=words[0], metric=" ".join(words[1:]), seconds=seconds, labels=arguments.labels)
 
 

@@ -29,14 +29,15 @@ from bot.store.database import amend, reading, writing
 from bot.store.models import Incident, Mute, News, StoredPage
 from bot.store.slack import Interaction, Post
 from bot.tasks.runtime import Runtime
+from detectors.seconds import DAY
 
 log = logging.getLogger(__name__)
 
 # How long an incident that came by webhook waits for its page, before it is posted in the configured channel.
 PAGE_WAIT_SECONDS = 2
 USUAL_PAGE_WAIT_SECONDS = 8  # where pages do come: a pager posts some seconds after Alertmanager
-PAGES_REMEMBERED_SECONDS = 14 * 86400
-GIVE_UP_SECONDS = 86400
+PAGES_REMEMBERED_SECONDS = 14 * DAY
+GIVE_UP_SECONDS = DAY
 UPLOAD_RETRY_SECONDS = 10
 
 

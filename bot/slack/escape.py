@@ -6,12 +6,13 @@ from datetime import UTC, datetime
 from urllib.parse import quote
 
 from bot.investigate.units import format_clock
+from detectors.seconds import HOUR
 
 LONGEST_URL = 2900
 """A section holds 3,000 characters, and a link needs room for its label."""
 OWN_URL = 600
 """Ample for a permalink or a signed link, and two such leave the footer room."""
-HALF_A_DAY = 12 * 3600
+HALF_A_DAY = 12 * HOUR
 
 # mrkdwn has no escape for its marks, so those that could open a style become look-alikes. An underscore inside a
 # word opens nothing, which keeps metric names as they are.

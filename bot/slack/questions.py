@@ -19,7 +19,6 @@ from bot.investigate.question import why
 from bot.investigate.report import Report
 from bot.investigate.request import Request
 from bot.investigate.scope import Aliases, is_called
-from bot.investigate.span import DAY, HOUR
 from bot.investigate.summary import summarise
 from bot.slack import commands
 from bot.slack.calls import upload
@@ -31,6 +30,7 @@ from bot.store.models import Incident, Mute
 from bot.store.slack import Asked, Reply
 from bot.tasks.runtime import Runtime
 from bot.watch.health import health_reply
+from detectors.seconds import DAY, HOUR
 
 GRAPH_SECONDS = HOUR
 

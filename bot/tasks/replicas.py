@@ -20,6 +20,7 @@ from bot.store.database import CONNECT_SECONDS
 from bot.tasks.scheduler import Offer
 from bot.tasks.table import PERIODIC, Lane, lane_of
 from bot.tasks.workers import CREWS, Workers
+from detectors.seconds import HOUR
 
 log = logging.getLogger(__name__)
 
@@ -47,7 +48,7 @@ def cron(every: int) -> str:
     """The slowest schedule that has a tick at each multiple of `every` seconds."""
     if every % 60:
         return f"* * * * * */{math.gcd(every, 60)}"
-    return f"*/{math.gcd(every // 60, 60)} * * * *" if every % 3600 else "*/60 * * * *"
+    return f"*/{math.gcd(every // 60, 60)} * * * *" if every % HOUR else "*/60 * * * *"
 
 
 class Replica:

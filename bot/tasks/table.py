@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 
 from bot.config import Config
+from detectors.seconds import DAY, HOUR
 
 
 class Lane(StrEnum):
@@ -43,9 +44,9 @@ TASKS = {
 
 PERIODIC = {
     "catalogue": Periodic("bot.tasks.upkeep:refresh_catalogues", lambda _: 300, on_every_replica=True),
-    "compile": Periodic("bot.watch.health:compile_detectors", lambda _: 86400, on_every_replica=True),
+    "compile": Periodic("bot.watch.health:compile_detectors", lambda _: DAY, on_every_replica=True),
     "retrain": Periodic("bot.learning.retrain:retrain_due", lambda _: 600),
-    "prune": Periodic("bot.tasks.upkeep:prune", lambda _: 3600),
+    "prune": Periodic("bot.tasks.upkeep:prune", lambda _: HOUR),
     "watch": Periodic("bot.watch.tick:tick", lambda config: config.watch.every if config.watch.active else None),
 }
 

@@ -11,10 +11,11 @@ from bot.store.models import Incident, Mute, StoredEvent
 from bot.store.slack import Interaction, Pace, Post
 from bot.store.snapshots import compress_snapshots, drop_snapshot
 from bot.tasks.runtime import Runtime
+from detectors.seconds import DAY
 
 log = logging.getLogger(__name__)
 
-INTERACTION_SECONDS = 86400  # kept only so that Slack's retries are recognised
+INTERACTION_SECONDS = DAY  # kept only so that Slack's retries are recognised
 
 
 def refresh_catalogues(runtime: Runtime) -> None:

@@ -19,6 +19,7 @@ from bot.tasks.metrics import RUNNING_TASKS, TASK_RUNS, TASK_SECONDS, WORKER_DEA
 from bot.tasks.run import run_task
 from bot.tasks.runtime import Runtime
 from bot.tasks.table import PERIODIC, Lane, lane_of
+from detectors.seconds import HOUR
 
 log = logging.getLogger(__name__)
 
@@ -37,7 +38,7 @@ CREWS = {
     Lane.INVESTIGATIONS: Crew(size=4, niceness=2, patience=180),
     Lane.QUESTIONS: Crew(size=3, niceness=3, patience=180),
     # One each, so that retraining cannot hold up a watch.
-    Lane.BACKGROUND: Crew(size=len(PERIODIC), niceness=8, patience=3600),
+    Lane.BACKGROUND: Crew(size=len(PERIODIC), niceness=8, patience=HOUR),
 }
 COLLECT_AFTER_OBJECTS = 50_000  # a pull makes many objects and few cycles; the default spends a fifth of it collecting
 STOP_GRACE_SECONDS = 3  # enough to finish a call to Slack; anything longer is picked up after the restart

@@ -16,9 +16,10 @@ from bot.investigate.scope import in_its_environment, is_called
 from bot.investigate.wording import listed
 from bot.providers.registry import open_providers
 from detectors.frame import Frame, Series
+from detectors.seconds import DAY
 from detectors.streaming.monitor import Monitor
 
-HISTORY_SECONDS = 14 * 86400  # two of each weekday, and inside the default retention of Prometheus and CloudWatch
+HISTORY_SECONDS = 14 * DAY  # two of each weekday, and inside the default retention of Prometheus and CloudWatch
 COLUMNS_A_PULL = 1440  # under every provider's limit on points a series
 MOST_SERIES = 10_000  # a provider: the detectors' state, some 20 kB a series, is read at every tick
 

@@ -24,10 +24,11 @@ from bot.watch.observe import observe
 from bot.watch.outlook import Latest, Outlook
 from bot.watch.state import load_monitor
 from detectors.frame import Floats, Frame, Series
+from detectors.seconds import DAY
 from detectors.streaming.monitor import Monitor
 from detectors.streaming.scores import BAND_WIDTH, band
 
-UNWATCHED_HISTORY = 2 * 86400  # enough for a daily pattern, and quick to pull while someone waits
+UNWATCHED_HISTORY = 2 * DAY  # enough for a daily pattern, and quick to pull while someone waits
 CONTRIBUTORS = 3
 LEAST_CONTRIBUTION = 0.1
 

@@ -14,9 +14,9 @@ from bot.investigate.terminal import printable
 from bot.investigate.units import format_duration, format_pair, plural
 from bot.watch.scan import Scan
 from bot.watch.scan_chart import scan_chart
+from detectors.seconds import DAY
 from detectors.streaming import sigma_rules, silence
 from detectors.streaming.bank import risk_a_point
-from detectors.streaming.compiled import DAY
 from detectors.streaming.monitor import Monitor
 from detectors.streaming.readings import DETECTORS
 from detectors.streaming.scores import band

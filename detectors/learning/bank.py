@@ -13,7 +13,8 @@ from numpy.typing import NDArray
 from detectors.frame import Floats
 from detectors.learning import forecasts, trailing
 from detectors.learning.trailing import earlier
-from detectors.learning.watched import DAY, Watched
+from detectors.learning.watched import Watched
+from detectors.seconds import DAY, HOUR
 from detectors.streaming.impact import multi_bucket_means
 
 Features = NDArray[np.float32]
@@ -38,7 +39,7 @@ class _Curve:
     def __init__(self, watched: Watched) -> None:
         self.values: Floats = trailing.carried(watched.values).clip(-LARGEST, LARGEST)
         self.day = max(DAY // watched.step, 1)
-        self.hour = max(3600 // watched.step, HOUR_POINTS)
+        self.hour = max(HOUR // watched.step, HOUR_POINTS)
         self.previous = earlier(self.values, 1)
         self.change = self.values - self.previous
         self.floor: Floats = LEAST_SPREAD * trailing.mean(np.abs(self.change), 7 * self.day) + 1 / LARGEST

@@ -12,13 +12,13 @@ from detectors.learning.judging import judge
 from detectors.learning.noise import Episode, labelled_episodes, patterns
 from detectors.learning.outcome import LEAST_ANOMALIES, Outcome
 from detectors.learning.training import train
-from detectors.learning.watched import DAY, Watched
+from detectors.learning.watched import Watched
+from detectors.seconds import DAY, WEEK
 from detectors.streaming.monitor import DEFAULT_BUDGET, UTC, Monitor
 from detectors.streaming.readings import Readings
 
 MOST_POINTS = 1_000_000
 """Gaps included: two years of minutes, whose features take half a gigabyte."""
-WEEK = 7 * DAY
 
 
 class TooLongError(ValueError):

@@ -6,7 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from detectors.frame import Flags, Floats
-from detectors.learning.watched import DAY, Watched, windows
+from detectors.learning.watched import Watched, windows
+from detectors.seconds import DAY, HOUR
 
 CLEARLY_LARGER = 1.5
 CLEARLY_LONGER = 2
@@ -14,7 +15,7 @@ SLACK_POINTS = 3
 """Added to every length, since a blip of one point today may be two or three tomorrow."""
 SAME_TIME = 5400
 """Seconds either side of a time of day: enough for a job that starts late, or a change to summer time."""
-LONGEST = 6 * 3600
+LONGEST = 6 * HOUR
 """No noise excuses more than this many seconds."""
 MOST_PATTERNS = 200
 """The latest ones, from labels made in bulk."""

@@ -15,7 +15,8 @@ from detectors.learning.model import Model
 from detectors.learning.noise import measure
 from detectors.learning.onsets import tightened
 from detectors.learning.outcome import LEAST_ANOMALIES, Outcome
-from detectors.learning.watched import DAY, Watched, windows
+from detectors.learning.watched import Watched, windows
+from detectors.seconds import DAY
 
 FOLDS = 5
 LEAST_TO_LEARN_FROM = 3

@@ -6,8 +6,6 @@ import numpy as np
 
 from detectors.frame import Flags, Floats, Ints
 
-DAY = 86400
-
 
 @dataclass(frozen=True)
 class Watched:

@@ -3,8 +3,9 @@
 import numpy as np
 
 from detectors.frame import Flags, Floats, Ints
+from detectors.seconds import DAY
 from detectors.streaming import scores
-from detectors.streaming.compiled import DAY, State, compiled
+from detectors.streaming.compiled import State, compiled
 
 STATE = np.dtype([("wait", "i8"), ("since", "i8"), ("peak", "f8"), ("caution", "f8")])
 CALM = 0.6

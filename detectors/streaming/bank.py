@@ -5,8 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from detectors.frame import Flags, Floats, Ints
+from detectors.seconds import DAY
 from detectors.streaming import baseline, limits, routine, seasons, shapes, traits
-from detectors.streaming.compiled import DAY, TINY, State, compiled
+from detectors.streaming.compiled import TINY, State, compiled
 from detectors.streaming.detector import Block
 from detectors.streaming.hourly_iqr import HOURLY_IQR
 from detectors.streaming.level import LEVEL

@@ -3,8 +3,9 @@
 import numpy as np
 
 from detectors.frame import Flags, Floats, Ints
+from detectors.seconds import DAY
 from detectors.streaming import seasons
-from detectors.streaming.compiled import DAY, TINY, State, averaged, compiled
+from detectors.streaming.compiled import TINY, State, averaged, compiled
 
 FLAT, DAILY, WEEKLY = range(3)
 STATE = np.dtype(

@@ -14,8 +14,6 @@ Row = Any
 """One record of a state."""
 Function = TypeVar("Function", bound=Callable[..., Any])
 
-HOUR = 3600
-DAY = 24 * HOUR
 TINY = 1e-30
 """Stands in for the spread of a series that has only ever been zero."""
 

@@ -8,8 +8,9 @@ import numpy as np
 from numba.extending import register_jitable
 
 from detectors.frame import Floats, Ints
+from detectors.seconds import HOUR
 from detectors.streaming.bounds import iqr_fences
-from detectors.streaming.compiled import HOUR, State, compiled, in_order, quantile
+from detectors.streaming.compiled import State, compiled, in_order, quantile
 from detectors.streaming.detector import Block, Detector
 from detectors.streaming.shapes import Shape
 

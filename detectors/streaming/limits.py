@@ -7,7 +7,8 @@ Rises and falls have their own limits. Stretches start short and double, so a ne
 import numpy as np
 
 from detectors.frame import Floats
-from detectors.streaming.compiled import HOUR, TINY, Row, State, compiled, in_order, quantile
+from detectors.seconds import HOUR
+from detectors.streaming.compiled import TINY, Row, State, compiled, in_order, quantile
 
 DEFAULT_BUDGET = 0.2
 """False alarms a series a day. The margins are set for it."""

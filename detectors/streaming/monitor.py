@@ -12,8 +12,8 @@ from zoneinfo import ZoneInfo
 import numpy as np
 
 from detectors.frame import Flags, Floats, Frame, Ints, Series
+from detectors.seconds import HOUR
 from detectors.streaming import alarms, bank, health, limits, routine, silence, youth
-from detectors.streaming.compiled import HOUR
 from detectors.streaming.impact import impact
 from detectors.streaming.limits import DEFAULT_BUDGET
 from detectors.streaming.memory import Memory

@@ -3,7 +3,8 @@
 import numpy as np
 
 from detectors.frame import Flags, Floats, Ints
-from detectors.streaming.compiled import DAY, State, compiled
+from detectors.seconds import DAY
+from detectors.streaming.compiled import State, compiled
 
 SLOTS = 96
 DAYS = 4

@@ -6,7 +6,8 @@ Slots follow the wall clock, so a pattern that follows people stays in place whe
 import numpy as np
 
 from detectors.frame import Floats
-from detectors.streaming.compiled import DAY, Row, compiled, in_order
+from detectors.seconds import DAY
+from detectors.streaming.compiled import Row, compiled, in_order
 
 SLOTS = 48
 DAYS = 28

@@ -11,7 +11,8 @@ from statistics import NormalDist
 import numpy as np
 
 from detectors.frame import Floats
-from detectors.streaming.compiled import DAY, State, compiled
+from detectors.seconds import DAY
+from detectors.streaming.compiled import State, compiled
 from detectors.streaming.detector import Block, Detector
 from detectors.streaming.shapes import MOVING
 

@@ -3,7 +3,8 @@
 import numpy as np
 
 from detectors.frame import Floats
-from detectors.streaming.compiled import DAY, State, compiled
+from detectors.seconds import DAY
+from detectors.streaming.compiled import State, compiled
 
 STATE = np.dtype([("count", "i8"), ("moves", "i8"), ("value", "f8"), ("single", "f8")])
 YOUNG = 3 * DAY

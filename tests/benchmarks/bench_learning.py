@@ -21,10 +21,11 @@ from detectors.learning import bank
 from detectors.learning.accuracy import Preference, Tally, Truth, openings
 from detectors.learning.cutoff import CANDIDATES, best_cutoff, predict_cutoff
 from detectors.learning.forest import grow
-from detectors.learning.history import WEEK, on_grid, watch_series
+from detectors.learning.history import on_grid, watch_series
 from detectors.learning.judging import judge
 from detectors.learning.outcome import LEAST_ANOMALIES
 from detectors.learning.training import cross_validate, train
+from detectors.seconds import WEEK
 from detectors.streaming.monitor import Monitor
 from tests.benchmarks.bench_reports import timed
 from tests.detectors.learning.generated import SERIES, START, dips_among_spikes

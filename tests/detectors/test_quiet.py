@@ -8,7 +8,8 @@ import pytest
 from detectors.analysis import analyse
 from detectors.case import Case, ChangeEvent
 from detectors.frame import Frame
-from tests.detectors.fleet import DAY, SERVICES, START, Fleet, named, series
+from detectors.seconds import DAY
+from tests.detectors.fleet import SERVICES, START, Fleet, named, series
 
 ages = pytest.mark.parametrize("age", [3, 7, 20, 60])
 NOISES = {

@@ -19,6 +19,7 @@ from PIL import Image
 from bot.investigate.terminal import printable
 from bot.investigate.units import format_value
 from detectors.frame import Floats, Ints
+from detectors.seconds import DAY
 from detectors.signals import WHOLE
 
 WIDTH, DPI = 5.0, 200
@@ -35,7 +36,6 @@ MOST_POINTS = 1000
 TICK_STEPS = (5, 15, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200, 10800, 21600, 43200)
 EDGE = 0.07
 """Of the time axis: a tick nearer its start would have its label cut off."""
-DAY = 86400
 LONGEST_TEXT = 200
 """Characters worth measuring: fewer than this fit across."""
 

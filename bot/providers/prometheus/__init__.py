@@ -36,6 +36,7 @@ from bot.providers.prometheus.signals import Tier
 from bot.providers.prometheus.topology import DESCRIBING, read_topology
 from bot.providers.protocol import Check, PagedSignal, Plan, Query, Reply, Scope, Surroundings, Window
 from detectors.frame import Series
+from detectors.seconds import DAY
 
 MAX_POINTS = 11_000
 """Prometheus refuses a range of more steps."""
@@ -46,7 +47,6 @@ BUDGETS_A_MINUTE = 5
 MAX_DRILLED = 4
 """Series that an investigation breaks down by label: the signal that paged and the top findings."""
 RULES_FRESH = 300
-DAY = 86400
 
 
 class PrometheusProvider:

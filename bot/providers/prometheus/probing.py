@@ -10,6 +10,7 @@ from bot.providers.prometheus import promql
 from bot.providers.prometheus.api import Api
 from bot.providers.prometheus.catalogue import Catalogue, Slice
 from detectors.frame import Floats
+from detectors.seconds import DAY
 
 MAX_SERIES, MAX_METRICS = 1000, 200
 SECONDS = 900
@@ -26,7 +27,7 @@ SUSTAINED_GAPS = 4
 """Long gaps in a row that are a slower pace, and no outage."""
 MAX_WITNESSES = 5
 """Metrics that are asked for their newest sample, where there is no `up`."""
-RECENT = 30 * 86400
+RECENT = 30 * DAY
 OVERDUE = 1.1
 """Intervals after the last sample at which Prometheus stops extrapolating, and every rate starts to sag."""
 

@@ -8,6 +8,7 @@ from typing import Any
 from bot.errors import InputError
 from bot.slack.escape import one_line
 from bot.slack.views.blocks import Block, plain
+from detectors.seconds import DAY, HOUR
 
 LONGEST_VALUE = 150
 """Slack's limit for a menu option."""
@@ -30,7 +31,7 @@ class Action(StrEnum):
     STOP = "stop"
 
 
-MUTE_SECONDS = {Action.MUTE_HOUR: 3600, Action.MUTE_DAY: 86400, Action.MUTE_UNTIL_RETRAINED: None}
+MUTE_SECONDS = {Action.MUTE_HOUR: HOUR, Action.MUTE_DAY: DAY, Action.MUTE_UNTIL_RETRAINED: None}
 
 
 @dataclass(frozen=True, slots=True)

@@ -7,8 +7,8 @@ from itsdangerous import BadData, URLSafeSerializer
 
 from bot.config import Config
 from bot.errors import InputError
+from detectors.seconds import DAY
 
-DAY = 86400
 DAYS_VALID = 7
 """Long enough for the postmortem. Refresh on the summary makes a new link."""
 

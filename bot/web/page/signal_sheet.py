@@ -15,7 +15,7 @@ from bot.store.database import reading, writing
 from bot.store.labels import Label, Mark
 from bot.web.page.curves import Curve, curve_of
 from detectors.frame import Floats, Frame, Ints
-from detectors.learning.watched import DAY
+from detectors.seconds import DAY
 
 SHOWN = 35 * DAY
 """A month, and a week before it to compare with."""

@@ -10,7 +10,7 @@ from bot.store.database import open_database, reading, writing
 from bot.store.labels import Label, Signal, SignalPoints
 from bot.tasks.runtime import Runtime
 from detectors.frame import Series
-from detectors.learning.watched import DAY
+from detectors.seconds import DAY
 
 T = 1_750_032_000
 CONFIG = Config(providers={"prom": {"type": "prometheus", "url": "http://127.0.0.1:9"}})

@@ -27,7 +27,8 @@ from bot.tasks.runtime import Runtime
 from bot.watch.tick import tick
 from bot.web.page.signal_sheet import SignalSheet
 from detectors.analysis import analyse
-from detectors.learning.watched import DAY, windows
+from detectors.learning.watched import windows
+from detectors.seconds import DAY
 from tests.detectors.learning.generated import calm, dips_among_spikes
 from tests.fakes.slack import CHANNEL, controls, text_of
 from tests.servers.process import free_port

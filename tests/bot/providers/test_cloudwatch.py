@@ -17,10 +17,10 @@ from bot.investigate.scope import scope_of
 from bot.providers.failure import Failure
 from bot.providers.protocol import Scope, Window
 from bot.providers.registry import open_providers
+from detectors.seconds import DAY
 from tests.bot.alerts import posts
 from tests.bot.alerts.endpoint import Endpoint
 
-DAY = 86400
 END = int(time.time()) // 3600 * 3600
 WINDOW = Window(END - 120, END, 60)
 BALANCER = {"LoadBalancer": "app/shop/50dc"}

@@ -12,9 +12,9 @@ from bot.learning.points import load_points
 from bot.store.database import reading, writing
 from bot.store.labels import Evidence, Label, PastIncident, Signal
 from bot.store.models import Incident
+from detectors.seconds import DAY
 from tests.fakes.slack import CHANNEL, USER, text_of
 
-DAY = 86400
 BOTH_DATABASES = pytest.mark.parametrize("database", ["sqlite", "postgresql"], indirect=True)
 
 

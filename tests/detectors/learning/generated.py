@@ -5,7 +5,8 @@ import numpy as np
 from detectors.frame import Series
 from detectors.learning.accuracy import Preference, Truth
 from detectors.learning.history import learn_history
-from detectors.learning.watched import DAY, windows
+from detectors.learning.watched import windows
+from detectors.seconds import DAY
 from detectors.streaming.monitor import Monitor
 
 START = 1_750_032_000  # a midnight

@@ -3,7 +3,8 @@ import pytest
 
 from detectors.learning import bank, forecasts
 from detectors.learning.history import watch_series
-from detectors.learning.watched import DAY, Watched
+from detectors.learning.watched import Watched
+from detectors.seconds import DAY
 from tests.detectors.learning.generated import SERIES, START, calm
 
 FAMILIES = [

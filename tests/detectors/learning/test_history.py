@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from detectors.learning.history import TooLongError
-from detectors.learning.watched import DAY
+from detectors.seconds import DAY
 from tests.detectors.learning.generated import calm, dips_among_spikes, first_half, learn, second_half_tally
 
 

@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 
 from detectors.learning.noise import Episode, measure, patterns, silenced
-from detectors.learning.watched import DAY, Watched
+from detectors.learning.watched import Watched
+from detectors.seconds import DAY, HOUR
 
-HOUR = 3600
 NIGHTLY = Episode(time=3 * HOUR, size=100, seconds=1200)
 
 

@@ -7,10 +7,11 @@ import numpy as np
 import pytest
 
 import detectors.streaming
+from detectors.seconds import DAY
 from detectors.streaming.bank import BANK
 from detectors.streaming.detector import Detector
 from detectors.streaming.shapes import Shape
-from tests.detectors.streaming.signals import DAY, deviations, noise, parts
+from tests.detectors.streaming.signals import deviations, noise, parts
 
 MODULES = [f"detectors.streaming.{module.name}" for module in pkgutil.iter_modules(detectors.streaming.__path__)]
 FOUND = {

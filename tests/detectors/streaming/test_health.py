@@ -2,8 +2,9 @@ import numpy as np
 import pytest
 
 from detectors.frame import Series
+from detectors.seconds import DAY
 from detectors.streaming.monitor import Monitor
-from tests.detectors.streaming.signals import DAY, frame, noise, starts, watch
+from tests.detectors.streaming.signals import frame, noise, starts, watch
 
 AT = 3 * DAY
 

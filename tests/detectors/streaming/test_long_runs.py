@@ -2,9 +2,10 @@
 
 import numpy as np
 
+from detectors.seconds import DAY
 from detectors.streaming.monitor import Monitor
 from detectors.streaming.streaming_median import STREAMING_MEDIAN
-from tests.detectors.streaming.signals import DAY, daily, frame, noise, starts, watch
+from tests.detectors.streaming.signals import daily, frame, noise, starts, watch
 
 HOURS = np.arange(20 * DAY) / 60 % 24
 

@@ -9,10 +9,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from detectors.seconds import DAY
 from detectors.streaming import monitor as module
 from detectors.streaming.monitor import Monitor
 from detectors.streaming.readings import Readings
-from tests.detectors.streaming.signals import DAY, MONDAY, daily, frame, named, noise, parts, starts, watch
+from tests.detectors.streaming.signals import MONDAY, daily, frame, named, noise, parts, starts, watch
 
 MATRICES = [
     field.name

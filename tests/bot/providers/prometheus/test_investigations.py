@@ -8,11 +8,11 @@ import pytest
 from bot.investigate.pull import pull
 from bot.investigate.request import Request
 from bot.investigate.summary import summarise
+from detectors.seconds import HOUR
 from tests.bot.providers.prometheus.apps import gauge
 from tests.bot.providers.prometheus.asking import config_for
 from tests.servers.prometheus import counter, histogram, prometheus_server
 
-HOUR = 3600
 NOW = int(time.time()) // 60 * 60
 SERVICES = ("web", "search", "ledger")
 

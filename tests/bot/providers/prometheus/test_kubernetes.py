@@ -10,12 +10,12 @@ from bot.investigate.request import Request
 from bot.investigate.summary import summarise
 from bot.providers.prometheus import BUDGETS_A_MINUTE
 from bot.providers.protocol import Scope, Window
+from detectors.seconds import HOUR
 from tests.bot.providers.prometheus.asking import config_for, fetch_all, one, provider_for
 from tests.fakes.cluster import STATE
 from tests.fakes.outages import OUTAGES, alert, housekeeping, shop
 from tests.servers.prometheus import prometheus_server
 
-HOUR = 3600
 WORKLOADS = {"frontend", "checkout", "payments", "catalog", "cart"}
 
 

@@ -7,9 +7,10 @@ from playwright.sync_api import expect
 from starlette.applications import Starlette
 
 from bot.store.labels import Label
-from bot.web.page.links import DAY, incident_url
+from bot.web.page.links import incident_url
 from bot.web.page.routes import page_routes
 from detectors.case import ChangeEvent
+from detectors.seconds import DAY
 from tests.fakes.slack import CHANNEL, USER, text_of
 
 PUBLIC = "https://bot.example.com"
