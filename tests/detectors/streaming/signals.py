@@ -10,15 +10,15 @@ from detectors.streaming.readings import DETECTORS
 from detectors.streaming.traits import traits
 
 MONDAY = 1_704_067_200
-DAY = 1440
-"""Points at a one-minute step."""
+DAY_POINTS = 1440
+"""At a one-minute step."""
 
 
 def noise(points, series=1, seed=0):
     return np.random.default_rng(seed).normal(100, 2, (series, points))
 
 
-def daily(points, day=DAY, seed=0):
+def daily(points, day=DAY_POINTS, seed=0):
     return noise(points, seed=seed) + 50 * np.sin(2 * np.pi * np.arange(points) / day)
 
 

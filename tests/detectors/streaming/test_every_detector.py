@@ -7,11 +7,10 @@ import numpy as np
 import pytest
 
 import detectors.streaming
-from detectors.seconds import DAY
 from detectors.streaming.bank import BANK
 from detectors.streaming.detector import Detector
 from detectors.streaming.shapes import Shape
-from tests.detectors.streaming.signals import deviations, noise, parts
+from tests.detectors.streaming.signals import DAY_POINTS, deviations, noise, parts
 
 MODULES = [f"detectors.streaming.{module.name}" for module in pkgutil.iter_modules(detectors.streaming.__path__)]
 FOUND = {
@@ -20,7 +19,7 @@ FOUND = {
     for value in vars(importlib.import_module(module)).values()
     if isinstance(value, Detector)
 }
-POINTS = 4 * DAY
+POINTS = 4 * DAY_POINTS
 
 
 @pytest.fixture(params=sorted(FOUND))
@@ -40,7 +39,7 @@ def test_a_large_step_stands_out_from_noise(detector):
     values = noise(POINTS, 2)
     values[0, -30:] += 400
     found = np.abs(run(detector, values)[0])
-    assert np.nanmax(found[-30:]) > 3 * np.nanmax(found[-DAY:-30])
+    assert np.nanmax(found[-30:]) > 3 * np.nanmax(found[-DAY_POINTS:-30])
 
 
 def test_missing_points_get_no_verdict_and_do_no_harm(detector):

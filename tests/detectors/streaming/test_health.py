@@ -2,18 +2,17 @@ import numpy as np
 import pytest
 
 from detectors.frame import Series
-from detectors.seconds import DAY
 from detectors.streaming.monitor import Monitor
-from tests.detectors.streaming.signals import frame, noise, starts, watch
+from tests.detectors.streaming.signals import DAY_POINTS, frame, noise, starts, watch
 
-AT = 3 * DAY
+AT = 3 * DAY_POINTS
 
 
 @pytest.mark.parametrize("count", [2, 20, 200])
 def test_it_does_not_grow_with_the_number_of_metrics(count):
-    readings = watch(noise(3 * DAY, count))
-    assert np.nanmean(readings.health[0, DAY:]) < 1
-    assert not readings.health_alarm[0, DAY:].any()
+    readings = watch(noise(3 * DAY_POINTS, count))
+    assert np.nanmean(readings.health[0, DAY_POINTS:]) < 1
+    assert not readings.health_alarm[0, DAY_POINTS:].any()
 
 
 @pytest.mark.parametrize("count", [2, 20])
@@ -46,8 +45,8 @@ def test_a_huge_anomaly_shrinks_no_other_score():
 
 @pytest.mark.parametrize("days", [1, 5])
 def test_an_expected_step_is_muted_absorbed_and_watched_again(days):
-    step_at = days * DAY
-    values, monitor = noise(step_at + 2 * DAY, 6), Monitor(60)
+    step_at = days * DAY_POINTS
+    values, monitor = noise(step_at + 2 * DAY_POINTS, 6), Monitor(60)
     values[0, step_at:] *= 3
     values[1, step_at + 100 : step_at + 120] += 60
     values[0, -10:] += 200
@@ -57,7 +56,7 @@ def test_an_expected_step_is_muted_absorbed_and_watched_again(days):
     assert spiked.health_alarm[0, -1]
     assert spiked.contributors("api")[0][0] == "m0"
 
-    muted = monitor.update(frame(values[:, : step_at + DAY + 1]), muted=["m0"])
+    muted = monitor.update(frame(values[:, : step_at + DAY_POINTS + 1]), muted=["m0"])
     assert muted.health[0, 0] < 25
     assert not muted.health_alarm[0, 0]
     assert not muted.contribution[0].any()
@@ -71,8 +70,8 @@ def test_an_expected_step_is_muted_absorbed_and_watched_again(days):
 
 
 def test_muting_the_only_metric_calms_its_component():
-    values, monitor = noise(DAY + 20), Monitor(60)
-    values[0, DAY:] += 100
+    values, monitor = noise(DAY_POINTS + 20), Monitor(60)
+    values[0, DAY_POINTS:] += 100
     assert monitor.update(frame(values[:, :-1])).health_alarm[0, -1]
     readings = monitor.update(frame(values), muted=["m0"])
     assert (readings.health[0, 0], readings.health_alarm[0, 0]) == (0, False)

@@ -13,7 +13,7 @@ from detectors.streaming.shapes import Shape
 from detectors.streaming.sigma_rules import SIGMA_RULES, false_alarms_a_year, rules_for
 from detectors.streaming.streaming_median import STREAMING_MEDIAN
 from tests.detectors.streaming.signals import (
-    DAY,
+    DAY_POINTS,
     MONDAY,
     daily,
     deviations,
@@ -26,15 +26,15 @@ from tests.detectors.streaming.signals import (
     watch,
 )
 
-AT = 6 * DAY
+AT = 6 * DAY_POINTS
 
 
-def late_starts(readings, row=0, since=4 * DAY):
+def late_starts(readings, row=0, since=4 * DAY_POINTS):
     return [start for start in starts(readings.alarm[row]) if start >= since]
 
 
 def test_a_spike_is_found_at_once_with_its_typical_value():
-    values = noise(7 * DAY)
+    values = noise(7 * DAY_POINTS)
     values[0, AT] = 140
     readings = watch(values)
     assert late_starts(readings) == [AT]
@@ -44,7 +44,7 @@ def test_a_spike_is_found_at_once_with_its_typical_value():
 
 
 def test_a_shallow_sag_is_found_over_many_buckets():
-    values = noise(7 * DAY)
+    values = noise(7 * DAY_POINTS)
     values[0, AT : AT + 120] -= 4
     readings = watch(values)
     first = late_starts(readings)[0]
@@ -53,29 +53,29 @@ def test_a_shallow_sag_is_found_over_many_buckets():
 
 
 def test_the_streaming_median_stands_still_until_recovery():
-    values = noise(3 * DAY)
-    values[0, 2 * DAY : 2 * DAY + 200] += 30
+    values = noise(3 * DAY_POINTS)
+    values[0, 2 * DAY_POINTS : 2 * DAY_POINTS + 200] += 30
     found = deviations(STREAMING_MEDIAN, values)[0]
-    assert (found[2 * DAY + 24 : 2 * DAY + 200] > 1).all()
-    assert np.abs(found[2 * DAY + 230 :]).max() < 1
+    assert (found[2 * DAY_POINTS + 24 : 2 * DAY_POINTS + 200] > 1).all()
+    assert np.abs(found[2 * DAY_POINTS + 230 :]).max() < 1
 
 
 def test_the_hoeffding_bound_holds_on_zeros_and_ones():
-    chance = np.r_[np.full(3 * DAY, 0.1), np.full(60, 0.95)]
+    chance = np.r_[np.full(3 * DAY_POINTS, 0.1), np.full(60, 0.95)]
     found = deviations(STREAMING_MEDIAN, (np.random.default_rng(0).random((1, len(chance))) < chance) * 1.0)[0]
-    assert np.nanmax(np.abs(found[: 3 * DAY])) < 1 < found[-1]
+    assert np.nanmax(np.abs(found[: 3 * DAY_POINTS])) < 1 < found[-1]
 
 
 def test_fences_are_narrow_at_calm_hours():
-    night = np.arange(7 * DAY) % DAY < DAY // 2
-    values = 100 + (noise(7 * DAY) - 100) * np.where(night, 0.2, 4)
+    night = np.arange(7 * DAY_POINTS) % DAY_POINTS < DAY_POINTS // 2
+    values = 100 + (noise(7 * DAY_POINTS) - 100) * np.where(night, 0.2, 4)
     values[0, [AT + 200, AT + 900]] = 125
     found = deviations(HOURLY_IQR, values)[0]
     assert found[AT + 200] > 1 > found[AT + 900]
 
 
 def test_the_morning_ramp_is_no_anomaly_but_its_absence_is():
-    values, morning = daily(15 * DAY), 14 * DAY
+    values, morning = daily(15 * DAY_POINTS), 14 * DAY_POINTS
     assert late_starts(watch(values)) == []
     values[0, morning : morning + 300] = noise(300, seed=1)
     assert morning < late_starts(watch(values))[0] < morning + 60
@@ -101,9 +101,9 @@ def test_office_hours_stay_put_when_the_clocks_change(month, day):
 
 
 def test_sigma_rules_apply_only_to_normal_noise():
-    skewed = np.random.default_rng(0).lognormal(0, 1, (1, 2 * DAY))
+    skewed = np.random.default_rng(0).lognormal(0, 1, (1, 2 * DAY_POINTS))
     assert np.isnan(deviations(SIGMA_RULES, skewed)).all()
-    values = noise(2 * DAY)
+    values = noise(2 * DAY_POINTS)
     values[0, -2:] = 108.5
     once, twice = deviations(SIGMA_RULES, values)[0, -2:]
     assert once < 1 < twice
@@ -111,7 +111,7 @@ def test_sigma_rules_apply_only_to_normal_noise():
 
 def test_the_rules_spend_the_risk_they_are_given():
     expected = sum(false_alarms_a_year(*rule, 60) for rule in rules_for(1e-5))
-    assert expected == pytest.approx(1e-5 * 365 * DAY)
+    assert expected == pytest.approx(1e-5 * 365 * DAY_POINTS)
 
 
 def mix(total, shares):
@@ -121,71 +121,71 @@ def mix(total, shares):
 
 def test_a_mix_moves_under_a_flat_total_and_recovers():
     usual = [0.6, 0.3, 0.1]
-    readings = watch(mix(2000, [(usual, DAY), ([0.1, 0.6, 0.3], 30), (usual, 60)]), series=parts(3))
-    assert starts(readings.alarm[0]) == [DAY + 1]
-    assert raised_by(readings, DAY + 1) == "mix"
-    assert readings.health_alarm[0, DAY + 20]
+    readings = watch(mix(2000, [(usual, DAY_POINTS), ([0.1, 0.6, 0.3], 30), (usual, 60)]), series=parts(3))
+    assert starts(readings.alarm[0]) == [DAY_POINTS + 1]
+    assert raised_by(readings, DAY_POINTS + 1) == "mix"
+    assert readings.health_alarm[0, DAY_POINTS + 20]
     assert not readings.alarm[:, -1].any()
 
 
 def test_small_counts_do_not_move_a_mix():
-    assert not watch(mix(6, [([0.6, 0.4], DAY), ([0.1, 0.9], 3)]), series=parts(2)).alarm.any()
+    assert not watch(mix(6, [([0.6, 0.4], DAY_POINTS), ([0.1, 0.9], 3)]), series=parts(2)).alarm.any()
 
 
 def test_a_counter_may_reset_but_not_stall():
-    rates = noise(7 * DAY)[0]
+    rates = noise(7 * DAY_POINTS)[0]
     rates[AT : AT + 10] = 0
     counter = rates.cumsum()
-    counter[5 * DAY :] -= counter[5 * DAY]
+    counter[5 * DAY_POINTS :] -= counter[5 * DAY_POINTS]
     readings = watch(counter)
     assert late_starts(readings) == [AT]
     assert raised_by(readings, AT) == "slope"
 
 
 def test_a_heap_may_be_collected_but_not_leak():
-    points = np.arange(7 * DAY)
+    points = np.arange(7 * DAY_POINTS)
     heap = 500 + 10 * (points % 37) + noise(len(points))[0] / 4
     assert late_starts(watch(heap)) == []
     assert AT < late_starts(watch(heap + 1.5 * (points - AT).clip(0)))[0] < AT + 180
 
 
 def test_a_stuck_signal_is_found():
-    values = noise(7 * DAY)
+    values = noise(7 * DAY_POINTS)
     values[0, AT:] = 100
     readings = watch(values)
     assert raised_by(readings, late_starts(readings)[0]) == "roughness"
 
 
 def test_a_nightly_job_is_routine_until_it_grows():
-    values = noise(10 * DAY)
-    values[0, (np.arange(10 * DAY) % DAY - 180) // 10 == 0] += 60
-    values[0, 9 * DAY + 180 : 9 * DAY + 190] += 120
-    assert late_starts(watch(values)) == [9 * DAY + 180]
+    values = noise(10 * DAY_POINTS)
+    values[0, (np.arange(10 * DAY_POINTS) % DAY_POINTS - 180) // 10 == 0] += 60
+    values[0, 9 * DAY_POINTS + 180 : 9 * DAY_POINTS + 190] += 120
+    assert late_starts(watch(values)) == [9 * DAY_POINTS + 180]
 
 
 def test_an_earlier_outage_does_not_hide_a_smaller_one():
-    values = noise(12 * DAY)
+    values = noise(12 * DAY_POINTS)
     values[0, AT : AT + 200] *= 100
-    values[0, 9 * DAY + 700] += 30
-    assert 9 * DAY + 700 in late_starts(watch(values))
+    values[0, 9 * DAY_POINTS + 700] += 30
+    assert 9 * DAY_POINTS + 700 in late_starts(watch(values))
 
 
 def test_a_trivial_move_of_a_still_series_is_no_news():
-    values = np.full((3, 2 * DAY), 1000.0)
-    values[:, DAY:] = [[1001], [1100], [1100]]
+    values = np.full((3, 2 * DAY_POINTS), 1000.0)
+    values[:, DAY_POINTS:] = [[1001], [1100], [1100]]
     series = [*named(2), named(3, floor=200)[2]]
-    assert [starts(alarm) for alarm in watch(values, series=series).alarm] == [[], [DAY + 1], []]
+    assert [starts(alarm) for alarm in watch(values, series=series).alarm] == [[], [DAY_POINTS + 1], []]
 
 
 def test_faster_answers_are_no_news():
-    values = noise(2 * DAY, 2)
-    values[:, DAY : DAY + 30] += [[-50], [50]]
+    values = noise(2 * DAY_POINTS, 2)
+    values[:, DAY_POINTS : DAY_POINTS + 30] += [[-50], [50]]
     readings = watch(values, series=named(2, kind=Kind.LATENCY, bad=Bad.UP))
-    assert readings.alarm[:, DAY + 5].tolist() == [False, True]
+    assert readings.alarm[:, DAY_POINTS + 5].tolist() == [False, True]
 
 
 def test_shapes_are_told_apart():
-    points, monitor = np.arange(6 * DAY), Monitor(60)
+    points, monitor = np.arange(6 * DAY_POINTS), Monitor(60)
     rows = [noise(len(points))[0], daily(len(points))[0], points % 200 == 0, points % 30, points * 2.0]
     monitor.update(frame(np.array(rows), start=MONDAY))
     expected = [Shape.CONTINUOUS, Shape.PERIODIC, Shape.STEPPED, Shape.SAWTOOTH, Shape.COUNTER]

@@ -9,11 +9,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from detectors.seconds import DAY
 from detectors.streaming import monitor as module
 from detectors.streaming.monitor import Monitor
 from detectors.streaming.readings import Readings
-from tests.detectors.streaming.signals import MONDAY, daily, frame, named, noise, parts, starts, watch
+from tests.detectors.streaming.signals import DAY_POINTS, MONDAY, daily, frame, named, noise, parts, starts, watch
 
 MATRICES = [
     field.name
@@ -60,16 +59,16 @@ def noises(points):
 
 @pytest.mark.parametrize("budget", [0.05, 0.2, 2])
 def test_false_alarms_keep_to_the_budget(budget):
-    for kind, values in noises(20 * DAY).items():
-        alarm = watch(values, budget=budget).alarm[:, 4 * DAY :]
+    for kind, values in noises(20 * DAY_POINTS).items():
+        alarm = watch(values, budget=budget).alarm[:, 4 * DAY_POINTS :]
         # A heavy tail cannot be told from frequent real trouble, so it is allowed more.
         allowed = budget if kind in ("normal", "autocorrelated") else budget + 0.25
-        assert sum(len(starts(row)) for row in alarm) / (alarm.size / DAY) <= allowed, kind
+        assert sum(len(starts(row)) for row in alarm) / (alarm.size / DAY_POINTS) <= allowed, kind
 
 
 def test_the_first_day_is_about_as_quiet_as_the_budget():
-    for kind, values in noises(30 * DAY).items():
-        alarm = watch(values.reshape(-1, DAY)).alarm
+    for kind, values in noises(30 * DAY_POINTS).items():
+        alarm = watch(values.reshape(-1, DAY_POINTS)).alarm
         assert sum(len(starts(row)) for row in alarm) / len(alarm) <= 0.3, kind
 
 
@@ -80,38 +79,38 @@ def test_a_new_series_still_alarms_on_a_clear_step():
 
 
 def test_a_larger_budget_is_more_sensitive():
-    values = noise(5 * DAY)
+    values = noise(5 * DAY_POINTS)
     values[0, -1] = 113
     assert [watch(values, budget=budget).alarm[0, -1] for budget in (0.001, 5)] == [False, True]
 
 
 def test_flapping_makes_one_alarm():
-    values = noise(3 * DAY)
-    values[0, 2 * DAY : 2 * DAY + 120 : 10] += 50
-    assert starts(watch(values).alarm[0, DAY:]) == [DAY]
+    values = noise(3 * DAY_POINTS)
+    values[0, 2 * DAY_POINTS : 2 * DAY_POINTS + 120 : 10] += 50
+    assert starts(watch(values).alarm[0, DAY_POINTS:]) == [DAY_POINTS]
 
 
 def test_an_alarm_on_a_square_wave_closes():
-    values = np.resize([10.0, 10, 30, 30], 3 * DAY)
-    values[2 * DAY] = 90
+    values = np.resize([10.0, 10, 30, 30], 3 * DAY_POINTS)
+    values[2 * DAY_POINTS] = 90
     alarm = watch(values).alarm[0]
-    assert alarm[2 * DAY]
-    assert not alarm[2 * DAY + 120 :].any()
+    assert alarm[2 * DAY_POINTS]
+    assert not alarm[2 * DAY_POINTS + 120 :].any()
 
 
 def test_lost_data_is_news_and_not_recovery():
-    values = noise(DAY + 100, 2)
-    values[0, DAY - 1], values[0, DAY:] = 500, np.nan
-    values[1, np.arange(DAY + 100) % 10 > 0] = np.nan
+    values = noise(DAY_POINTS + 100, 2)
+    values[0, DAY_POINTS - 1], values[0, DAY_POINTS:] = 500, np.nan
+    values[1, np.arange(DAY_POINTS + 100) % 10 > 0] = np.nan
     readings = watch(values)
-    assert starts(readings.silent[0]) == [DAY + 4]
+    assert starts(readings.silent[0]) == [DAY_POINTS + 4]
     assert readings.alarm[0, -1]
     assert not readings.silent[1].any()
 
 
 def test_dead_series_are_dropped_and_new_ones_adopted():
-    values, series, monitor = noise(3 * DAY, 3), named(3), Monitor(60)
-    monitor.update(frame(values[:2, :DAY], series=series[:2]))
+    values, series, monitor = noise(3 * DAY_POINTS, 3), named(3), Monitor(60)
+    monitor.update(frame(values[:2, :DAY_POINTS], series=series[:2]))
     readings = monitor.update(frame(values[1:], series=series[1:]))
     assert readings.keys == ["m1", "m2", "m0"]
     assert readings.silent[2, 10]
@@ -122,9 +121,9 @@ def test_dead_series_are_dropped_and_new_ones_adopted():
 
 
 def test_an_adopted_history_is_as_good_as_having_watched():
-    values, monitor = noise(DAY + 1, 2), Monitor(60)
+    values, monitor = noise(DAY_POINTS + 1, 2), Monitor(60)
     values[1, -1] += 40
-    monitor.update(frame(values[:1, :DAY]))
+    monitor.update(frame(values[:1, :DAY_POINTS]))
     monitor.adopt(frame(values))
     assert monitor.update(frame(values)).score[1, 0] == watch(values).score[1, -1] > 50
 
@@ -139,7 +138,7 @@ def test_old_columns_and_empty_frames_change_nothing():
 
 
 def test_wild_values_leave_scores_within_range():
-    values = noise(2 * DAY, 3)
+    values = noise(2 * DAY_POINTS, 3)
     values[0, 700:705], values[1], values[1, 900], values[2, 0] = [np.inf, -np.inf, 1e308, 1e29, 1e-320], 0, 1e29, -1e29
     readings = watch(values)
     assert np.isfinite(readings.score[:, -1]).all()
@@ -149,7 +148,7 @@ def test_wild_values_leave_scores_within_range():
 def test_state_does_not_grow_with_uptime():
     sizes, monitor = [], Monitor(60)
     for days in (1, 30):
-        monitor.update(frame(noise(days * DAY)))
+        monitor.update(frame(noise(days * DAY_POINTS)))
         sizes.append(len(monitor.to_bytes()))
     assert sizes[0] == sizes[1]
 
