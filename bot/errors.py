@@ -1,5 +1,9 @@
 """Failures whose message is fit to show to a user: it names the cause and holds no secret."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
 
 class WhatchangedError(Exception):
     pass
@@ -15,3 +19,11 @@ class InputError(WhatchangedError):
 
 class ProviderError(WhatchangedError):
     """A provider that did not answer, or refused."""
+
+
+@contextmanager
+def writing_to(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise InputError(f"cannot write to {path}: {error.strerror or error}") from error

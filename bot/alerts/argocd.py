@@ -3,7 +3,8 @@
 import msgspec
 
 from bot.alerts.auth import check_token
-from bot.alerts.webhook import Name, Post, Received, decode, past, short_revision
+from bot.alerts.changes import change_words, short_revision
+from bot.alerts.webhook import Name, Post, Received, decode, past
 from bot.config.web import TokenSender
 from detectors.case import ChangeEvent
 
@@ -29,7 +30,7 @@ def read(post: Post, settings: TokenSender) -> Received:
         # Pods start to be replaced when the sync starts.
         time=past(sync.started_at or sync.finished_at, "started_at", post.now),
         component=sync.app,
-        text=f"{'failed to deploy' if sync.phase in {'Failed', 'Error'} else 'deployed'} {version}".strip(),
+        text=change_words("deploy", version, failed=sync.phase in {"Failed", "Error"}),
         version=version,
         environment=sync.environment,
         source="argocd",

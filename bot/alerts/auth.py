@@ -2,7 +2,6 @@
 
 import base64
 import hmac
-from collections.abc import Iterable
 
 from pydantic import SecretStr
 
@@ -33,12 +32,9 @@ def check_signature(post: Post, secret: SecretStr, header: str, prefix: str = ""
     if not (given := post.headers.get(header.lower())):
         raise Unauthorised(f"the request is not signed: it has no {header} header")
     digest = hmac.digest(secret.get_secret_value().encode(), post.body if signed is None else signed, "sha256")
-    if not _any_equal(given.split(","), prefix + digest.hex()):
+    expected = (prefix + digest.hex()).encode()
+    if not any(hmac.compare_digest(one.strip().encode(), expected) for one in given.split(",")):
         raise Unauthorised(f"{header} was not made with the secret in the config")
-
-
-def _any_equal(offered: Iterable[str], expected: str) -> bool:
-    return any(hmac.compare_digest(one.strip().encode(), expected.encode()) for one in offered)
 
 
 def _password(credentials: str) -> bytes:

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any
 from urllib.parse import quote
 
@@ -28,7 +28,7 @@ class Alarm:
     time: int
     reason: str
     description: str | None
-    queries: Sequence[MetricQuery] = field(default_factory=list)
+    queries: Sequence[MetricQuery]
 
 
 def metric_query(namespace: str, name: str, dimensions: Mapping[str, str], period: int, stat: str) -> MetricQuery:

@@ -7,11 +7,11 @@ import msgspec
 
 from bot.alerts.alert import Alert
 from bot.alerts.auth import check_token
-from bot.alerts.webhook import Post, Received, decode, fingerprint, seconds
+from bot.alerts.webhook import TEST, Post, Received, decode, fingerprint, seconds
 from bot.config.web import TokenSender
 
-FIRING = {"triggered", "re-triggered", "warn", "re-warn", "no data", "re-no data", "renotify"}
-STATUS_TAGS = re.compile(r"(?:\[(?:P\d|(?:Re-)?(?:Triggered|Warn|No data|Recovered|Renotify)[^\]]*)\] *)*", re.I)
+MONITOR_STATES = r"(?:Re-)?(?:Triggered|Warn|No data)|Renotify|Recovered"
+STATUS_TAGS = re.compile(rf"(?:\[(?:P\d|(?:{MONITOR_STATES})[^\]]*)\] *)*", re.I)
 
 
 class Notification(msgspec.Struct):
@@ -31,9 +31,9 @@ def read(post: Post, settings: TokenSender) -> Received:
     notification = decode(post.body, Notification)
     transition = notification.transition.lower()
     if "[TEST]" in notification.title:
-        return Received(note="test received")
+        return TEST
     recovered = "recovered" in transition
-    if transition not in FIRING and not recovered:
+    if not (recovered or re.fullmatch(MONITOR_STATES, transition, re.I)):
         return Received(note="ignored: not a monitor's change of state")
     time = seconds(notification.date, "date")
     scope = _labels(notification.scope)

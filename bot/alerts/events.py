@@ -5,11 +5,10 @@ from typing import Literal
 import msgspec
 
 from bot.alerts.auth import check_token
-from bot.alerts.webhook import Name, Post, Received, decode, past, short_revision
+from bot.alerts.changes import change_words, short_revision
+from bot.alerts.webhook import Name, Post, Received, decode, past
 from bot.config.web import TokenSender
 from detectors.case import ChangeEvent
-
-VERBS = {"deploy": "deployed", "rollback": "rolled back", "config": "changed config", "other": "changed"}
 
 
 class PlainEvent(msgspec.Struct, forbid_unknown_fields=True):
@@ -26,11 +25,10 @@ def read(post: Post, settings: TokenSender) -> Received:
     check_token(post, settings.token)
     sent = decode(post.body, PlainEvent)
     version = short_revision(str(sent.version))
-    target = f"to {version}" if version and sent.kind != "deploy" else version
     event = ChangeEvent(
         time=past(sent.time, "time", post.now),
         component=sent.component,
-        text=sent.text or f"{VERBS[sent.kind]} {target}".strip(),
+        text=sent.text or change_words(sent.kind, version),
         kind=sent.kind,
         version=version,
         environment=sent.environment,

@@ -6,7 +6,8 @@ from urllib.parse import parse_qs
 import msgspec
 
 from bot.alerts.auth import check_signature
-from bot.alerts.webhook import Post, Received, decode, seconds, short_revision
+from bot.alerts.changes import change_words, short_revision
+from bot.alerts.webhook import TEST, Post, Received, decode, seconds
 from bot.config.web import GithubSender
 from detectors.case import ChangeEvent
 
@@ -42,7 +43,7 @@ def read(post: Post, settings: GithubSender) -> Received:
     check_signature(post, settings.secret, "X-Hub-Signature-256", "sha256=")
     name = post.headers.get("x-github-event")
     if name != "deployment_status":
-        return Received(note="test received" if name == "ping" else "ignored: only deployment_status is used")
+        return TEST if name == "ping" else Received(note="ignored: only deployment_status is used")
     delivery = decode(_payload(post), Delivery)
     status, deployment, repository = delivery.deployment_status, delivery.deployment, delivery.repository.full_name
     if status.state not in UNDER_WAY:
@@ -52,7 +53,7 @@ def read(post: Post, settings: GithubSender) -> Received:
     event = ChangeEvent(
         time=seconds(status.created_at, "created_at"),
         component=settings.components.get(repository) or repository.rpartition("/")[2],
-        text=f"failed to deploy {version}" if status.state in {"failure", "error"} else f"deployed {version}",
+        text=change_words("deploy", version, failed=status.state in {"failure", "error"}),
         version=version,
         environment=status.environment or deployment.environment,
         source="github",

@@ -5,7 +5,7 @@ import re
 from bot.alerts.alert import Alert
 from bot.alerts.alertmanager import read_group
 from bot.alerts.auth import Unauthorised, check_signature, check_token
-from bot.alerts.webhook import CLOCK_SKEW, Post, Received
+from bot.alerts.webhook import CLOCK_SKEW, TEST, Post, Received
 from bot.config.web import GrafanaSender
 
 
@@ -16,7 +16,7 @@ def read(post: Post, settings: GrafanaSender) -> Received:
         signed = _timestamp(post, settings.timestamp_header) + post.body
         check_signature(post, settings.secret, "X-Grafana-Alerting-Signature", signed=signed)
     alerts = [alert for alert in read_group(post, "grafana") if not _is_test(alert)]
-    return Received(alerts, note="" if alerts else "test received")
+    return Received(alerts) if alerts else TEST
 
 
 def _timestamp(post: Post, header: str | None) -> bytes:

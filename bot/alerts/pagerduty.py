@@ -8,7 +8,7 @@ from bot.alerts.alert import Alert
 from bot.alerts.auth import check_signature
 from bot.alerts.bounds import LONGEST_NAME
 from bot.alerts.datadog import STATUS_TAGS
-from bot.alerts.webhook import Post, Received, decode, seconds
+from bot.alerts.webhook import TEST, Post, Received, decode, seconds
 from bot.config.web import SigningSender
 
 _CLOUDWATCH_SUBJECT = re.compile(r'ALARM: "(.+)" in [^"]+')
@@ -41,7 +41,7 @@ def read(post: Post, settings: SigningSender) -> Received:
     check_signature(post, settings.secret, "X-PagerDuty-Signature", "v1=")
     event = decode(post.body, Envelope).event
     if event.event_type == "pagey.ping":
-        return Received(note="test received")
+        return TEST
     if event.event_type not in {"incident.triggered", "incident.reopened", "incident.resolved"}:
         return Received(note="ignored: only triggered, reopened and resolved incidents are used")
     incident = decode(bytes(event.data), Incident)

@@ -6,7 +6,7 @@ import msgspec
 
 from bot.alerts.alert import Alert
 from bot.alerts.auth import check_token
-from bot.alerts.webhook import Name, Post, Received, decode, fingerprint, past
+from bot.alerts.webhook import TEST, Name, Post, Received, decode, fingerprint, past
 from bot.config.web import TokenSender
 
 
@@ -28,7 +28,7 @@ def read(post: Post, settings: TokenSender) -> Received:
     sent = decode(post.body, PlainAlert)
     time = past(sent.time, "time", post.now)
     if sent.status == "test":
-        return Received(note="test received")
+        return TEST
     labels = sent.labels | ({"service": sent.component} if sent.component else {})
     alert = Alert(
         sender="json",

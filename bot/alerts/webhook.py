@@ -11,15 +11,14 @@ import msgspec
 
 from bot.alerts.alert import Alert
 from bot.errors import InputError
+from bot.times import unix_seconds
 from detectors.case import ChangeEvent
 
 Shape = TypeVar("Shape")
 Name = Annotated[str, msgspec.Meta(min_length=1)]
 
-EARLIEST = 946_684_800
-"""The year 2000. Go writes "no time" as the year 1."""
-LATEST = 4_102_444_800
-"""The year 2100. A larger number is in milliseconds."""
+EARLIEST, LATEST = 946_684_800, 4_102_444_800
+"""The years 2000 and 2100. Go writes "no time" as the year 1."""
 CLOCK_SKEW = 300
 
 
@@ -37,6 +36,9 @@ class Received:
     events: Sequence[ChangeEvent] = ()
     note: str = ""
     """Why there is nothing to store, for the sender's delivery log."""
+
+
+TEST = Received(note="test received")
 
 
 def decode(body: bytes | str, shape: type[Shape]) -> Shape:
@@ -62,7 +64,7 @@ def seconds(written: str | float, field: str) -> int:
                 raise InputError(f"{field} has no time zone: end it with Z or an offset such as +01:00")
             time = moment.timestamp()
         else:
-            time = float(written) / (1000 if float(written) > LATEST else 1)
+            time = unix_seconds(float(written))
     except (ValueError, OverflowError):
         raise InputError(f"{field} is not a time: write it as 2026-03-04T10:15:30Z or in Unix seconds") from None
     if not EARLIEST <= time <= LATEST:
@@ -80,8 +82,3 @@ def past(written: str | float | None, field: str, now: int) -> int:
 
 def fingerprint(labels: Mapping[str, str]) -> str:
     return hashlib.sha256(msgspec.json.encode(labels, order="sorted")).hexdigest()[:16]
-
-
-def short_revision(revision: str) -> str:
-    """A commit as people quote it, so that a deploy reported by two tools has one version."""
-    return revision[:7] if re.fullmatch(r"[0-9a-f]{40}|[0-9a-f]{64}", revision) else revision

@@ -2,10 +2,11 @@
 
 from collections.abc import Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING
 
 import typer
 
+from bot.cli.output import CONFIG, ConfigOption
 from bot.errors import ConfigError
 
 if TYPE_CHECKING:
@@ -14,18 +15,16 @@ if TYPE_CHECKING:
 INDENT = " " * 6
 
 
-def doctor(
-    config: Annotated[Path, typer.Option(metavar="FILE", help="The config to check.")] = Path("config.yaml"),
-) -> None:
+def doctor(config: ConfigOption = CONFIG) -> None:
     """Check the config and every connection, and say how to mend what fails."""
+    from bot.investigate.terminal import printable
+
     failed = 0
     for check in _checks(config):
         failed += not check.ok
         mark = typer.style("ok  ", fg="green") if check.ok else typer.style("FAIL", fg="red", bold=True)
         lines = [*f"{check.subject}: {check.detail}".splitlines(), *([f"To mend: {check.fix}"] if check.fix else [])]
-        # Component names come from labels, which could hold a terminal's control codes.
-        printable = ("".join(filter(str.isprintable, line)) for line in lines)
-        typer.echo(f"{mark}  " + f"\n{INDENT}".join(printable))
+        typer.echo(f"{mark}  " + f"\n{INDENT}".join(map(printable, lines)))
     typer.echo(f"\n{failed} to mend." if failed else "\nAll is well.")
     raise typer.Exit(1 if failed else 0)
 

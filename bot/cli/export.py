@@ -5,7 +5,8 @@ from typing import Annotated
 
 import typer
 
-from bot.errors import InputError
+from bot.cli.output import CONFIG, ConfigOption
+from bot.errors import writing_to
 
 LISTED = 20
 
@@ -14,7 +15,7 @@ def export(
     incident: Annotated[
         int | None, typer.Argument(min=1, max=10**12, help="Without it, the latest are listed.")
     ] = None,
-    config: Annotated[Path, typer.Option(metavar="FILE", help="For its `database`.")] = Path("config.yaml"),
+    config: ConfigOption = CONFIG,
     out: Annotated[Path | None, typer.Option(metavar="FILE", help="By default incident-N.zip.")] = None,
 ) -> None:
     """Write an incident's snapshot and timeline, from the bot's database."""
@@ -32,9 +33,6 @@ def export(
     finally:
         engine.dispose()
     path = out or Path(f"incident-{incident}.zip")
-    try:
-        with path.open("xb") as file:
-            file.write(archive)
-    except OSError as error:
-        raise InputError(f"cannot write {path}: {error.strerror}") from error
+    with writing_to(path), path.open("xb") as file:
+        file.write(archive)
     typer.echo(path)

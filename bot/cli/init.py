@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from bot.errors import InputError
+from bot.errors import writing_to
 
 NEXT_STEPS = """
 Next:
@@ -35,8 +35,13 @@ def init(
 
     files = starter_files(prometheus, channel, public_url)
     for name, content in files.items():
-        path = folder / name
-        typer.echo(f"Wrote {path}" if _create(path, content) else f"Kept {path}, which already exists")
+        if (path := folder / name).exists():
+            typer.echo(f"Kept {path}, which already exists")
+            continue
+        with writing_to(path):
+            folder.mkdir(parents=True, exist_ok=True)
+            path.write_text(content, "utf-8")
+        typer.echo(f"Wrote {path}")
     config, manifest, route = (folder / name for name in files)
     typer.echo(
         NEXT_STEPS.format(
@@ -47,15 +52,3 @@ def init(
             channel="" if channel else f"\n   Put the id of one of them under slack.channel in {config}.",
         )
     )
-
-
-def _create(path: Path, content: str) -> bool:
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        with path.open("x", encoding="utf-8") as file:
-            file.write(content)
-    except OSError as error:
-        if isinstance(error, FileExistsError) and path.parent.is_dir():
-            return False
-        raise InputError(f"cannot write {path}: {error.strerror}") from None
-    return True

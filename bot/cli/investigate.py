@@ -7,9 +7,11 @@ from typing import Annotated
 import typer
 
 from bot.cli.output import (
+    CONFIG,
     AllOption,
     AtOption,
     ChartsOption,
+    ConfigOption,
     Format,
     FormatOption,
     LastOption,
@@ -25,8 +27,8 @@ AFTERMATH = 900
 
 
 def investigate(
-    config: Annotated[Path, typer.Option(metavar="FILE", help="Only `providers` is needed.")],
-    component: Annotated[str, typer.Argument(metavar="COMPONENT", help="Look at it and its neighbours first.")] = "",
+    component: Annotated[str, typer.Argument(metavar="[COMPONENT]", help="Look at it and its neighbours first.")] = "",
+    config: ConfigOption = CONFIG,
     at: AtOption = None,
     last: LastOption = None,
     label: Annotated[list[str] | None, typer.Option(metavar="NAME=VALUE", help="Restrict the scope.")] = None,

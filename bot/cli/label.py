@@ -1,4 +1,4 @@
-"""`whatchanged label`."""
+"""`whatchanged label`"""
 
 import contextlib
 import shlex

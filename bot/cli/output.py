@@ -1,4 +1,4 @@
-"""What the commands that print reports share."""
+"""The options and the output that commands share."""
 
 import io
 import sys
@@ -11,7 +11,7 @@ from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 import typer
 
-from bot.errors import InputError
+from bot.errors import InputError, writing_to
 
 if TYPE_CHECKING:
     from bot.investigate.report import Report
@@ -29,6 +29,8 @@ class Format(StrEnum):
     MARKDOWN = "markdown"
 
 
+CONFIG = Path("config.yaml")
+ConfigOption = Annotated[Path, typer.Option(metavar="FILE", help="As `init` writes it.")]
 FormatOption = Annotated[Format, typer.Option("--format", help="JSON is one line a report.")]
 AtOption = Annotated[str | None, typer.Option(metavar="TIME", help="The moment in question, such as 14:05.")]
 LastOption = Annotated[str | None, typer.Option(metavar="DURATION", help="Include changes that are over, such as 2h.")]
@@ -47,7 +49,7 @@ def time_zone(name: str) -> ZoneInfo:
 
 
 def lookback(text: str) -> int:
-    from bot.config.section import parse_duration
+    from bot.times import parse_duration
 
     try:
         return parse_duration(text)
@@ -74,12 +76,10 @@ def write_charts(snapshot: "Snapshot", report: "Report", tz: ZoneInfo, folder: P
     from bot.investigate.charts.timeline import timeline_chart
 
     charts = {"timeline.png": timeline_chart(snapshot, report, tz), "service-map.png": service_map(report)}
-    try:
+    with writing_to(folder):
         folder.mkdir(parents=True, exist_ok=True)
         for name, picture in charts.items():
             (folder / name).write_bytes(picture)
-    except OSError as error:
-        raise InputError(f"cannot write to {folder}: {error.strerror}") from error
     progress("Charts: " + ", ".join(str(folder / name) for name in charts))
 
 

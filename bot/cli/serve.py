@@ -1,14 +1,9 @@
 """`whatchanged serve`"""
 
-from pathlib import Path
-from typing import Annotated
-
-import typer
+from bot.cli.output import CONFIG, ConfigOption
 
 
-def serve(
-    config: Annotated[Path, typer.Option(metavar="FILE", help="As `init` writes it.")] = Path("config.yaml"),
-) -> None:
+def serve(config: ConfigOption = CONFIG) -> None:
     """Run the bot."""
     from bot import serve as server
     from bot.config.load import load_config

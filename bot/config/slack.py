@@ -8,19 +8,17 @@ from bot.config.section import Section
 from bot.config.web import Secret
 
 
-def _channel_id(value: str) -> str:
-    if not (value.isalnum() and value.isupper()):
-        raise ValueError("write the channel's id, such as C0123456789: it is at the foot of the channel's details")
-    return value
+def _slack_id(advice: str) -> AfterValidator:
+    def checked(value: str) -> str:
+        if not (value.isalnum() and value.isupper()):
+            raise ValueError(advice)
+        return value
+
+    return AfterValidator(checked)
 
 
-def _user_id(value: str) -> str:
-    if not (value.isalnum() and value.isupper()):
-        raise ValueError("write the member's id, such as U0123456789: it is in the menu of their profile")
-    return value
-
-
-ChannelId = Annotated[str, AfterValidator(_channel_id)]
+ChannelId = Annotated[str, _slack_id("write the channel's id, such as C0123456789: it is at the foot of its About tab")]
+UserId = Annotated[str, _slack_id("write the member's id, such as U0123456789: it is in the menu of their profile")]
 
 
 class SlackConfig(Section):
@@ -36,7 +34,7 @@ class SlackConfig(Section):
     """When given, the bot works only in these and in `channel`."""
     shared_channels: list[ChannelId] = Field(default_factory=list)
     """Channels shared with another organisation that may see metrics, without narrowing the rest."""
-    allowed_users: list[Annotated[str, AfterValidator(_user_id)]] = Field(default_factory=list)
+    allowed_users: list[UserId] = Field(default_factory=list)
     """When given, only these people can ask or click."""
 
     @model_validator(mode="after")

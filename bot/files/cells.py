@@ -76,6 +76,11 @@ def read_cells(path: Path) -> Cells:
     return Cells(headers, columns, lines, time_column, separator)
 
 
+def stem(path: Path) -> str:
+    """`load` for load.csv and for load.csv.gz."""
+    return Path(path.name.removesuffix(".gz")).stem
+
+
 def _read_text(path: Path) -> str:
     try:
         with gzip.open(path) if path.suffix.lower() == ".gz" else path.open("rb") as file:

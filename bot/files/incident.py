@@ -1,5 +1,6 @@
 """A snapshot's `incident.json`."""
 
+import json
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime, tzinfo
@@ -8,9 +9,10 @@ from typing import Any, TypeVar
 
 import msgspec
 
+from bot.alerts.changes import change_words
 from bot.errors import InputError
 from bot.files.packing import VERSION, check_version, decode_matrix, encode_numpy
-from bot.files.times import LATEST
+from bot.times import LATEST, unix_seconds
 from detectors.case import Case, ChangeEvent
 
 INCIDENT = "incident.json"
@@ -92,15 +94,19 @@ def encode_incident(case: Case, cause: Sequence[str]) -> bytes:
 
 def decode_file(path: Path, shape: type[T]) -> T:
     try:
-        return msgspec.json.decode(path.read_text("utf-8-sig"), type=shape, strict=False, dec_hook=decode_matrix)
+        # People edit these files, and the standard reader says on which line a mistake is.
+        document = json.loads(path.read_bytes())
+        return msgspec.convert(document, shape, strict=False, str_keys=True, dec_hook=decode_matrix)
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}") from error
-    except (msgspec.DecodeError, UnicodeError, RecursionError) as error:
+    except json.JSONDecodeError as error:
+        raise InputError(f"{path}, line {error.lineno}: not valid JSON: {error.msg}") from error
+    except (ValueError, msgspec.ValidationError, RecursionError) as error:
         raise InputError(f"{path}: {error}") from error
 
 
 def _change_event(event: _Event, tz: tzinfo) -> ChangeEvent:
-    text = event.text or f"{'deployed' if event.kind == 'deploy' else event.kind} {event.version}".strip()
+    text = event.text or change_words(event.kind, event.version)
     component = event.component or event.service or ""
     time = _seconds(event.time, tz)
     return ChangeEvent(time, component, text, event.kind, event.version, event.environment, event.source, event.link)
@@ -109,6 +115,6 @@ def _change_event(event: _Event, tz: tzinfo) -> ChangeEvent:
 def _seconds(time: float | datetime, tz: tzinfo) -> int:
     if isinstance(time, datetime):
         return round(time.replace(tzinfo=time.tzinfo or tz).timestamp())
-    if not 0 <= time < LATEST * 1000:
+    if not 0 <= unix_seconds(time) < LATEST:
         raise InputError(f"{time} is not a time; write Unix seconds")
-    return round(time if time < LATEST else time / 1000)
+    return round(unix_seconds(time))

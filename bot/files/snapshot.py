@@ -1,5 +1,6 @@
 """Snapshots as folders that people can read, edit and replay."""
 
+import gzip
 import io
 import zipfile
 import zlib
@@ -12,13 +13,14 @@ from tempfile import TemporaryDirectory
 import msgspec
 import numpy as np
 
-from bot.errors import InputError
+from bot.errors import InputError, writing_to
 from bot.files.cells import MAX_BYTES
-from bot.files.grid import to_csv_gz, to_frame
+from bot.files.grid import to_frame
 from bot.files.headers import exported_headers
 from bot.files.incident import INCIDENT, decode_file, encode_incident, read_incident
 from bot.files.packing import encode_numpy, pack, unpack
 from bot.files.table import read_table
+from bot.files.writing import to_csv
 from bot.investigate.markdown import postmortem
 from bot.investigate.report import Report
 from bot.investigate.snapshot import Snapshot
@@ -39,11 +41,10 @@ PAGE_DELAY = DAY
 """Seconds by which a page may follow the last row. Any later, and the two files do not belong together."""
 
 
-def read_snapshot(path: Path, at: int | None = None, tz: tzinfo = UTC) -> Snapshot:
-    """Read a folder, an exported zip, or a CSV file, whose last row is the moment in question unless `at` is given."""
+def read_snapshot(path: Path, tz: tzinfo = UTC) -> Snapshot:
+    """Read a folder, an exported zip, or a CSV file, whose last row is the moment in question."""
     read = _read_folder if path.is_dir() else _read_archive if path.suffix.lower() == ".zip" else _read_csv
-    snapshot = read(path, tz)
-    return snapshot if at is None else moved_to(snapshot, at, tz)
+    return read(path, tz)
 
 
 def moved_to(snapshot: Snapshot, at: int, tz: tzinfo = UTC) -> Snapshot:
@@ -62,13 +63,10 @@ def moved_to(snapshot: Snapshot, at: int, tz: tzinfo = UTC) -> Snapshot:
 
 def write_snapshot(snapshot: Snapshot, folder: Path, cause: Sequence[str] = ()) -> None:
     """`cause` is the components that people found to be at fault, for `backtest`."""
-    files = _files(snapshot, cause)
-    try:
+    with writing_to(folder):
         folder.mkdir(parents=True, exist_ok=True)
-        for name, content in files.items():
+        for name, content in _files(snapshot, cause).items():
             (folder / name).write_bytes(content)
-    except OSError as error:
-        raise InputError(f"cannot write to {folder}: {error.strerror}") from error
 
 
 def export_archive(snapshot: Snapshot, reports: Sequence[Report], tz: tzinfo, cause: Sequence[str] = ()) -> bytes:
@@ -86,7 +84,7 @@ def _files(snapshot: Snapshot, cause: Sequence[str]) -> dict[str, bytes]:
 
     def set_aside(name: str, frame: Frame) -> Frame:
         if frame.values.size:
-            files[name] = to_csv_gz(frame)
+            files[name] = gzip.compress(to_csv(frame.times, frame.series, frame.values), compresslevel=1, mtime=0)
         return replace(frame, values=frame.values[:0])
 
     files[DETAILS] = msgspec.json.encode(_map_frames(snapshot, set_aside), enc_hook=encode_numpy)
@@ -132,7 +130,7 @@ def _read_folder(folder: Path, tz: tzinfo) -> Snapshot:
     if not frame.start - frame.step <= incident.alert_time <= frame.end + PAGE_DELAY + frame.step:
         raise _outside(frame, f"{folder / INCIDENT}: alert_time", tz)
     if paged and paged not in frame.rows and paged != snapshot.case.alert_series:
-        raise InputError(f"{folder / INCIDENT}: alert_series {paged!r} is not a column of {METRICS}")
+        raise InputError(f"{folder / INCIDENT}: alert_series {paged!r} is not a column of the metrics")
     case = replace(
         snapshot.case,
         alert_time=incident.alert_time,

@@ -23,6 +23,7 @@ NUMBERED_LABELS = re.compile(r"(\w+_)?(code|status|id|port|shard|partition|versi
 ROWS_A_TIME = 1.5
 """With this many, such columns say which series a row belongs to. With fewer, a few times merely repeat."""
 
+NO_NUMBERS = "no column of numbers beside the time"
 _QUANTITY = r"^(\W{1,3}\d[\d.,]*\D{0,12}|\d[\d.,]*\D{1,12})$"
 """Such as 250m, $12 or (3.1)."""
 
@@ -82,7 +83,7 @@ def last_in_each(slots: Ints, values: Floats, width: int) -> Floats:
 def _table(cells: Cells, tz: tzinfo) -> Table:
     stamps, cells = split_time(cells)
     if not cells.columns:
-        raise InputError("no column of numbers beside the time")
+        raise InputError(NO_NUMBERS)
     numbers = parse_numbers(cells)
     present = ~np.isnan(numbers.values)
     blank = (stamps.fill_null("") == "").to_numpy()
@@ -112,7 +113,7 @@ def _table(cells: Cells, tz: tzinfo) -> Table:
     skipped = {*words, *naming, *marks}
     kept = [n for n, header in enumerate(cells.headers) if n not in skipped and (header or _is_measured(values[n]))]
     if not kept:
-        raise InputError("no column of numbers beside the time")
+        raise InputError(NO_NUMBERS)
     headers, units = [cells.headers[n] or "value" for n in kept], [numbers.units.get(n, "") for n in kept]
     values = values[kept]
     if not groups:

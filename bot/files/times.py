@@ -1,27 +1,22 @@
 """A column of text as Unix seconds."""
 
-import re
 from dataclasses import replace
-from datetime import tzinfo
+from datetime import datetime, tzinfo
 
 import numpy as np
 import polars as pl
-from dateutil import parser
 
 from bot.errors import InputError
 from bot.files.cells import TIME_HEADER, Cells
-from detectors.frame import Ints
-
-LATEST = 10**10
-"""Unix seconds in the year 2286. Larger numbers count milliseconds, microseconds or nanoseconds."""
+from bot.times import LATEST, day_comes_first, parse_date
+from detectors.frame import Floats, Ints
 
 _NOT_UNIX = {
     r"^\d([.,]\d{1,7})?[eE]": "has lost digits; save the column as whole numbers",
     r"^(\d{5}[.,]\d*[1-9]|20\d\d[01]\d[0-3]\d(\d{4}|\d{6})?$)": "is not Unix seconds; write 2025-03-14 09:30:00",
 }
 """Numbers that would pass for a time in the 1970s, or for all the same time: spreadsheet days, and 20250314."""
-_DAY_AND_CLOCK = r"^(\w+[-/. ]\w+[-/., ]+\d+)[T,\s]*(.*?)\s*(Z|UTC|GMT)?$"
-_DAY_OR_MONTH_FIRST = re.compile(r"(\d\d?)([-/.])(\d\d?)\D")
+_PAST_THE_HOUR = r"(\d):([0-5]\d)(?::([0-5]\d(?:[.,]\d+)?))?"
 
 
 def split_time(cells: Cells) -> tuple[pl.Series, Cells]:
@@ -44,9 +39,12 @@ def split_time(cells: Cells) -> tuple[pl.Series, Cells]:
 
 def parse_times(cells: pl.Series, lines: pl.Series, tz: tzinfo) -> Ints:
     """Dates that carry no offset are in `tz`."""
-    numbers = cells.str.replace(",", ".", literal=True).cast(pl.Float64, strict=False)
-    if numbers[0] is None:
-        return _dates(cells, lines, tz)
+    seconds = _dates(cells, lines, tz) if _as_numbers(cells[:1])[0] is None else _unix(cells, lines)
+    return np.asarray(np.floor(seconds + 0.5), np.int64)
+
+
+def _unix(cells: pl.Series, lines: pl.Series) -> Floats:
+    numbers = _as_numbers(cells)
     _refuse(~numbers.is_between(0, LATEST * 1e9).fill_null(False), cells, lines, "is not a time like the first row's")
     for pattern, problem in _NOT_UNIX.items():
         if (wrong := cells.str.contains(pattern)).sum() > len(cells) / 2:
@@ -54,56 +52,41 @@ def parse_times(cells: pl.Series, lines: pl.Series, tz: tzinfo) -> Ints:
     values = numbers.to_numpy()
     for _ in ("milliseconds", "microseconds", "nanoseconds"):
         values = np.where(values >= LATEST, values / 1000, values)
-    return np.asarray(np.floor(values + 0.5), np.int64)
+    return values
 
 
-def _dates(cells: pl.Series, lines: pl.Series, tz: tzinfo) -> Ints:
-    """A file has few days, which dateutil reads however they are written, and many rows, which Polars reads fast."""
-    days, clocks, utc = cells.str.extract_groups(_DAY_AND_CLOCK).struct.unnest()
-    written = days.drop_nulls().unique(maintain_order=True).to_list()
-    day_first = _day_first(written)
-    if day_first is None:
-        raise InputError(f"line {lines[0]}: {cells[0]!r} could be day/month or month/day; write dates as 2025-03-14")
-    days = days.replace_strict({day: _iso(day, day_first) for day in written}, default=None, return_dtype=pl.String)
-    twelve_hour = clocks.str.replace(r"^(\d+:\d+) ", "${1}:00 ").str.to_time("%I:%M:%S %p", strict=False)
-    clocks = twelve_hour.dt.to_string("%T").fill_null(clocks)
-    clocks = clocks.str.replace("^$", "00:00").str.replace(" ([-+])", "$1") + utc.str.replace(".+", "Z").fill_null("")
-    iso = days + " " + clocks
-    try:
-        moments = iso.str.to_datetime(time_unit="us", strict=False, cache=False)
-    except pl.exceptions.ComputeError:
-        moments = iso.clear(len(iso))
-    _refuse(moments.is_null(), cells, lines, "is not a time; write every row as Unix seconds or 2025-03-14 09:30:00")
-    return _localise(moments, cells, lines, tz) if moments.dtype == pl.Datetime("us", None) else _unix(moments)
-
-
-def _day_first(days: list[str]) -> bool | None:
-    """Whether 01/03 is in March. None when the file's other days do not settle it, or contradict each other."""
-    starts = [start for day in days if (start := _DAY_OR_MONTH_FIRST.match(day)) and int(start[1]) != int(start[3])]
-    day_first = any(int(start[1]) > 12 or start[2] == "." for start in starts)
-    month_first = any(int(start[3]) > 12 for start in starts)
-    return None if starts and day_first == month_first else day_first
-
-
-def _iso(day: str, day_first: bool) -> str | None:
-    try:
-        # dateutil would also swap the day and month of 2025-03-01.
-        return parser.parse(day, dayfirst=day_first and bool(_DAY_OR_MONTH_FIRST.match(day))).date().isoformat()
-    except (ValueError, OverflowError):
-        return None
-
-
-def _unix(moments: pl.Series) -> Ints:
-    return ((moments.dt.epoch("ms") + 500) // 1000).to_numpy()
-
-
-def _localise(moments: pl.Series, cells: pl.Series, lines: pl.Series, tz: tzinfo) -> Ints:
+def _dates(cells: pl.Series, lines: pl.Series, tz: tzinfo) -> Floats:
+    """dateutil reads any form, but slowly, so it is given each hour once."""
+    hours = cells.str.replace(_PAST_THE_HOUR, "${1}:00")
+    _, minutes, seconds = cells.str.extract_groups(_PAST_THE_HOUR).struct.unnest()
+    past = 60 * _as_numbers(minutes).fill_null(0) + _as_numbers(seconds).fill_null(0)
+    written = hours.unique(maintain_order=True).to_list()
+    day_first = day_comes_first(written)
+    starts = []
+    for hour in written:
+        if not (start := _start(hour, tz, day_first)):
+            _refuse(hours == hour, cells, lines, "is not a time; write every row as Unix seconds or 2025-03-14 09:30")
+        starts.append(start)
+    first, second = (hours.replace_strict(written, passing) + past for passing in zip(*starts, strict=True))
+    _refuse(second < first, cells, lines, f"does not exist in {tz}, where the clocks went forward")
     # When the clocks go back an hour repeats, and its second pass is the one that follows a later time.
-    again = (moments <= moments.cum_max().shift()).fill_null(False)
-    which = again.replace_strict({False: "earliest", True: "latest"})
-    zoned = moments.dt.replace_time_zone(str(tz), ambiguous=which, non_existent="null")
-    _refuse(zoned.is_null(), cells, lines, f"does not exist in {tz}, where the clocks went forward")
-    return _unix(zoned)
+    order = slice(None, None, 1 if first[0] <= first[-1] else -1)
+    again = (first[order] <= first[order].cum_max().shift()).fill_null(False)[order]
+    return second.zip_with(again, first).to_numpy()
+
+
+def _start(hour: str, tz: tzinfo, day_first: bool) -> tuple[float, ...]:
+    """On the first pass of the clock and on the second, which differ only where the clocks change."""
+    no_year = datetime(2, 1, 1, tzinfo=tz)
+    try:
+        start = parse_date(hour, no_year, day_first)
+        return (start.timestamp(), start.replace(fold=1).timestamp()) if start.year >= 1970 else ()
+    except (ValueError, ArithmeticError):
+        return ()
+
+
+def _as_numbers(cells: pl.Series) -> pl.Series:
+    return cells.str.replace(",", ".", literal=True).cast(pl.Float64, strict=False)
 
 
 def _refuse(wrong: pl.Series, cells: pl.Series, lines: pl.Series, problem: str) -> None:

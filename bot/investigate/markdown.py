@@ -6,9 +6,8 @@ from datetime import datetime, tzinfo
 from itertools import groupby
 from urllib.parse import quote
 
+from bot.investigate.document import RECOVERED, clock, last_line
 from bot.investigate.report import Line, Report
-from bot.investigate.units import format_clock
-from bot.investigate.wording import footer
 
 _MARKUP = re.compile(r"[\\`*\[\]|~$#@!]|(?<![^\W_])_|_(?![^\W_])|^[-+=]|(?<=^\d)[.)](?= )|:(?=//)|(?<=www)\.")
 _ENTITIES = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;"})
@@ -18,15 +17,15 @@ def render_markdown(report: Report, tz: tzinfo) -> str:
     end = datetime.fromtimestamp(report.time, tz)
     parts = [f"# {escape(report.headline)}", escape(report.reason), escape(report.paged)]
     if report.recovered:
-        parts.append("Recovered: it is back to usual.")
+        parts.append(RECOVERED)
     if report.timeline:
-        rows = [(_clock(line.time, report, tz), escape(line.component), _linked(line)) for line in report.timeline]
+        rows = [(clock(line.time, report, tz), escape(line.component), _linked(line)) for line in report.timeline]
         parts += ["## Timeline", _table((f"Time ({end:%Z})", "Component", "What changed"), rows)]
     parts += map(escape, report.correlations)
     if report.suspects:
         ranked = (f"{n}. **{escape(one.component)}**: {escape(one.reason)}" for n, one in enumerate(report.suspects, 1))
         parts += ["## Suspects", "\n".join(ranked)]
-    parts.append(escape(" · ".join([*footer(report), f"data to {end:%Y-%m-%d %H:%M %Z}"])))
+    parts.append(escape(last_line(report, tz)))
     return "\n\n".join(filter(None, parts)) + "\n"
 
 
@@ -37,7 +36,7 @@ def postmortem(reports: Sequence[Report], tz: tzinfo) -> str:
     fullest = next((report for report in reversed(reports) if report.verdict == "changed"), reports[-1])
     verdicts = [next(run) for _, run in groupby(reports, lambda one: (one.headline, one.reason, one.recovered))]
     rows = [
-        (_clock(one.time, fullest, tz), "Recovered. " * one.recovered + escape(one.headline), escape(one.reason))
+        (clock(one.time, fullest, tz), "Recovered. " * one.recovered + escape(one.headline), escape(one.reason))
         for one in verdicts
     ]
     return f"{render_markdown(fullest, tz)}\n## Verdicts posted\n\n{_table(('Data to', 'Verdict', 'Reason'), rows)}\n"
@@ -46,10 +45,6 @@ def postmortem(reports: Sequence[Report], tz: tzinfo) -> str:
 def escape(text: str) -> str:
     """Text stays text, on one line, in a paragraph or a table's cell."""
     return _MARKUP.sub(lambda match: "\\" + match[0], " ".join(text.split())).translate(_ENTITIES)
-
-
-def _clock(time: int, report: Report, tz: tzinfo) -> str:
-    return format_clock(time, tz, report.time, seconds=report.step < 60)
 
 
 def _linked(line: Line) -> str:

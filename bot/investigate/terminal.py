@@ -1,12 +1,12 @@
 """A report as text for a terminal."""
 
-from datetime import datetime, tzinfo
+from datetime import tzinfo
 
 from typer import style
 
+from bot.investigate.document import RECOVERED, clock, last_line
 from bot.investigate.report import SHOWN, Report
-from bot.investigate.units import format_clock, plural
-from bot.investigate.wording import footer
+from bot.investigate.units import plural
 
 VERDICT_COLOURS = {"changed": "red", "quiet": "green", "no_data": "yellow"}
 WIDEST_NAME = 28
@@ -18,12 +18,12 @@ def render_text(report: Report, tz: tzinfo, everything: bool = False) -> str:
     top = [style(printable(report.headline), fg=VERDICT_COLOURS[report.verdict], bold=True)]
     top += [printable(text) for text in (report.reason, report.paged) if text]
     if report.recovered:
-        top.append(style("Recovered: it is back to usual.", fg="green"))
+        top.append(style(RECOVERED, fg="green"))
 
     shown = [line for line in report.timeline if everything or line.rank < SHOWN]
     width = min(max((len(line.component) for line in shown), default=0), WIDEST_NAME)
     lines = [
-        f"{style(format_clock(line.time, tz, report.time, seconds=report.step < 60), dim=True)}  "
+        f"{style(clock(line.time, report, tz), dim=True)}  "
         f"{style(printable(line.component).ljust(width), bold=True)}  {printable(line.text)}"
         for line in shown
     ]
@@ -32,8 +32,7 @@ def render_text(report: Report, tz: tzinfo, everything: bool = False) -> str:
 
     others = report.suspects[1 : None if everything else 1 if report.confidence == "high" else 3]
     notes = [*report.correlations, *(f"Then {suspect.component}: {suspect.reason}" for suspect in others)]
-    end = f"data to {datetime.fromtimestamp(report.time, tz):%Y-%m-%d %H:%M %Z}"
-    bottom = [*map(printable, notes), style(printable(" · ".join([*footer(report), end])), dim=True)]
+    bottom = [*map(printable, notes), style(printable(last_line(report, tz)), dim=True)]
     return "\n\n".join("\n".join(part) for part in (top, lines, bottom) if part)
 
 

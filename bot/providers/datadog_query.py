@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Mapping
 
-from bot.config.section import SECONDS_IN
+from bot.times import SECONDS_IN
 
 _TERM = re.compile(
     r"\b(?P<aggregator>\w+):(?P<metric>[A-Za-z][\w.]*)\{(?P<filter>[^{}]*)\}"

@@ -3,6 +3,7 @@
 import difflib
 import re
 from dataclasses import dataclass, field
+from typing import Any
 from zoneinfo import ZoneInfo
 
 from bot.errors import InputError
@@ -114,17 +115,11 @@ def parse(text: str, now: int, tz: ZoneInfo) -> Command:
         case "investigate":
             return _investigate(arguments, "")
         case "map" | "health":
-            _check_window(arguments)
-            return (Map if name == "map" else Health)(
-                component=_one_component(words), at=arguments.at, lookback=arguments.duration, labels=arguments.labels
-            )
+            return (Map if name == "map" else Health)(component=_one_component(words), **_scope(arguments))
         case "why" | "graph":
             if not words:
                 raise InputError(f"Which metric? For example: {name} checkout latency")
-            _check_window(arguments)
-            return (Why if name == "why" else Graph)(
-                words=tuple(words), at=arguments.at, lookback=arguments.duration, labels=arguments.labels
-            )
+            return (Why if name == "why" else Graph)(words=tuple(words), **_scope(arguments))
         case "mute":
             return _mute(arguments)
         case "unmute":
@@ -143,14 +138,7 @@ def _resembled(word: str) -> str:
 def _investigate(arguments: Arguments, resembles: str) -> Investigate:
     if resembles and len(arguments.words) > 1:
         raise InputError(f"I have no command {arguments.words[0]}. Did you mean {resembles}?")
-    _check_window(arguments)
-    return Investigate(
-        component=_one_component(arguments.words),
-        at=arguments.at,
-        lookback=arguments.duration,
-        labels=arguments.labels,
-        resembles=resembles,
-    )
+    return Investigate(component=_one_component(arguments.words), resembles=resembles, **_scope(arguments))
 
 
 def _one_component(words: list[str]) -> str:
@@ -162,9 +150,11 @@ def _one_component(words: list[str]) -> str:
     return words[0] if words else ""
 
 
-def _check_window(arguments: Arguments) -> None:
+def _scope(arguments: Arguments) -> dict[str, Any]:
+    """The fields that every `Question` has."""
     if (arguments.duration or 0) > LONGEST_WINDOW:
         raise InputError(f"I look at {LONGEST_WINDOW // DAY} days at most. For an older moment, write at and a time.")
+    return {"at": arguments.at, "lookback": arguments.duration, "labels": arguments.labels}
 
 
 def _mute(arguments: Arguments) -> Mute:

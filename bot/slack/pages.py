@@ -6,6 +6,7 @@ from typing import Any
 
 import msgspec
 
+from bot.alerts.datadog import MONITOR_STATES
 from bot.slack.markup import unformat
 
 MOST_TEXT = 20_000
@@ -13,7 +14,6 @@ MOST_TEXT = 20_000
 
 # Alertmanager's and Grafana's title, which also becomes the title of a PagerDuty incident that they open.
 GROUP_STATUS = re.compile(r"\[(FIRING|RESOLVED)(?: ?: ?(\d{1,6}))?(?:, ?RESOLVED: ?\d+)?\]", re.IGNORECASE)
-MONITOR_STATES = r"(?:Re-)?(?:Triggered|Warn|No data)|Renotify|Recovered"
 MONITOR_STATUS = re.compile(
     rf"^\W{{0,9}}?(?::\w+: ?)?(?:\[P\d\] ?)?(?:\[({MONITOR_STATES})(?: on ([^\]]*))?\]|({MONITOR_STATES}):)",
     re.IGNORECASE,

@@ -6,10 +6,10 @@ from zoneinfo import ZoneInfo
 
 from dateutil.parser import parserinfo
 
-from bot.config.section import parse_duration
 from bot.errors import InputError
 from bot.investigate.when import parse_past_time
 from bot.slack.markup import unformat
+from bot.times import parse_duration
 
 LONGEST_COMMAND = 1000
 MOST_LABELS = 20

@@ -1,7 +1,5 @@
 """A CSV file in the labelling tool. The user's own file is never written to: labels go to a copy beside it."""
 
-import csv
-import io
 import os
 import tempfile
 import threading
@@ -11,12 +9,12 @@ from datetime import tzinfo
 from pathlib import Path
 
 import numpy as np
-import polars as pl
 
-from bot.errors import InputError
+from bot.errors import InputError, writing_to
+from bot.files.cells import stem
 from bot.files.grid import to_frame
-from bot.files.headers import LABEL, exported_headers
 from bot.files.table import Table, read_table
+from bot.files.writing import to_csv
 from bot.learning.labels import AS_NUMBER
 from bot.store.labels import Mark
 from bot.web.page.curves import Curve, curve_of
@@ -30,7 +28,7 @@ class FileSheet:
     def __init__(self, path: Path, tz: tzinfo) -> None:
         table = read_table(path, tz)
         self._table = table if table.labels is not None else replace(table, labels=np.full(len(table.times), np.nan))
-        self.path = path.with_name(Path(path.name.removesuffix(".gz")).stem + SUFFIX)
+        self.path = path.with_name(stem(path) + SUFFIX)
         if path.name.endswith(SUFFIX) and path.read_bytes() == _as_csv(self._table):
             self.path = path
         elif self.path.exists():
@@ -80,17 +78,14 @@ class FileSheet:
     def _save(self, table: Table) -> None:
         if self._stamp_now() != self._stamp:
             raise InputError(f"Something else has changed {self.path.name}. Start `whatchanged label` again.")
-        try:
-            # Written whole and then renamed, so that a crash or a full disk leaves the last copy intact.
-            with tempfile.TemporaryDirectory(dir=self.path.parent, prefix=".whatchanged-") as folder:
-                draft = Path(folder, self.path.name)
-                with draft.open("wb") as file:
-                    file.write(_as_csv(table))
-                    file.flush()
-                    os.fsync(file.fileno())
-                draft.replace(self.path)
-        except OSError as error:
-            raise InputError(f"Cannot write {self.path}: {error.strerror}.") from error
+        # Written whole and then renamed, so that a crash or a full disk leaves the last copy intact.
+        with writing_to(self.path), tempfile.TemporaryDirectory(dir=self.path.parent, prefix=".whatchanged-") as folder:
+            draft = Path(folder, self.path.name)
+            with draft.open("wb") as file:
+                file.write(_as_csv(table))
+                file.flush()
+                os.fsync(file.fileno())
+            draft.replace(self.path)
         self._table, self._stamp = table, self._stamp_now()
 
     def _stamp_now(self) -> tuple[int, int] | None:
@@ -98,10 +93,6 @@ class FileSheet:
 
 
 def _as_csv(table: Table) -> bytes:
-    header = io.StringIO()
     # Exporting marks a header that a spreadsheet would run; one read back from the copy is marked already.
     series = [replace(one, key=one.key.removeprefix("'")) for one in table.series]
-    csv.writer(header, lineterminator="\n").writerow(["time", *exported_headers(series), LABEL])
-    rows = pl.from_numpy(table.values.T, orient="row").fill_nan(None).insert_column(0, pl.Series("time", table.times))
-    labels = pl.Series(LABEL, table.labels, nan_to_null=True).cast(pl.Int8)
-    return (header.getvalue() + rows.with_columns(labels).write_csv(include_header=False)).encode()
+    return to_csv(table.times, series, table.values, table.labels)

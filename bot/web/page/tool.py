@@ -68,10 +68,7 @@ def tool_routes(path: str, open_sheet: Callable[[str], Sheet]) -> list[Route]:
         return answer(request, lambda sheet: _contents(sheet, request.query_params.get("series", "0")))
 
     async def stroke(request: Request) -> Response:
-        body = b""
-        async for part in request.stream():
-            if len(body := body + part) > LARGEST_BODY:
-                return problem(InputError(f"A label is at most {LARGEST_BODY} bytes."), 413)
+        body = await request.body()
         return await run_in_threadpool(
             answer, request, lambda sheet: _apply(sheet, msgspec.json.decode(body, type=Stroke))
         )
@@ -79,7 +76,7 @@ def tool_routes(path: str, open_sheet: Callable[[str], Sheet]) -> list[Route]:
     return [
         Route(path + "/{token}/", page),
         Route(path + "/{token}/data", contents),
-        Route(path + "/{token}/labels", stroke, methods=["POST"]),
+        Route(path + "/{token}/labels", stroke, methods=["POST"], max_body_size=LARGEST_BODY),
     ]
 
 

@@ -15,7 +15,8 @@ from bot.demo.outage import generate
 from bot.errors import InputError
 from bot.files.headers import series_from_header
 from bot.files.incident import read_cause
-from bot.files.snapshot import export_archive, pack, read_snapshot, unpack, write_snapshot
+from bot.files.packing import pack, unpack
+from bot.files.snapshot import export_archive, moved_to, read_snapshot, write_snapshot
 from bot.investigate.snapshot import Snapshot
 from bot.investigate.summary import summarise
 from detectors.case import Case, ChangeEvent, Muted, Place
@@ -92,6 +93,7 @@ def test_an_export_is_a_snapshot_without_its_extras(live, tmp_path):
 
 def test_headers_stay_text_in_a_spreadsheet_and_come_back_unchanged(tmp_path):
     keys = ["=1+1", "@SUM(A1)", "-x", "+x", "\tx", "'=1+1", "time", "label", 'a,"b";\nc', "date", "x ", "x", "a\rb"]
+    keys += ["^a.*$", "*", "a;b|c\td"]
     frame = Frame(T, 60, np.arange(len(keys) * 3.0).reshape(-1, 3), [Series(key, key) for key in keys])
     write_snapshot(Snapshot(Case(frame, T)), tmp_path)
     with gzip.open(tmp_path / "metrics.csv.gz", "rt", newline="") as file:
@@ -118,6 +120,13 @@ def test_a_snapshot_with_no_series_round_trips(tmp_path):
 def test_a_misspelt_cause_is_not_taken_for_nothing_happened(folder):
     with pytest.raises(InputError, match="write the cause as"):
         read_cause(folder(alert_time=T, cause={"component": "cart"}) / "incident.json")
+
+
+def test_a_slip_in_the_incident_file_is_found_by_its_line(folder):
+    path = folder() / "incident.json"
+    path.write_text(f'{{\n"alert_time": {T}\n"calls": []\n}}', "utf-16")
+    with pytest.raises(InputError, match="line 3: not valid JSON: Expecting ','"):
+        read_snapshot(path.parent)
 
 
 def test_endless_nesting_is_an_input_error(folder):
@@ -164,10 +173,10 @@ def test_a_wrong_incident_file_is_named(folder, incident, message):
 def test_in_a_bare_csv_now_is_the_last_row_unless_a_moment_is_given(folder):
     path = folder() / "metrics.csv.gz"
     assert read_snapshot(path).case.alert_time == T + 299 * 60
-    case = read_snapshot(path, at=T + 600).case
+    case = moved_to(read_snapshot(path), T + 600).case
     assert (case.alert_time, case.frame.end) == (T + 600, T + 600 + 3600)
     with pytest.raises(InputError, match="runs from 2024-03-20 08:00 to 2024-03-20 12:59 UTC"):
-        read_snapshot(path, at=T - 600)
+        moved_to(read_snapshot(path), T - 600)
 
 
 def test_rows_before_a_huge_gap_are_said_to_be_left_out(tmp_path):

@@ -67,6 +67,9 @@ SAME = {
     "month by name": clocks('"Mar 20, 2024 08:0{}"'),
     "named zone": clocks("2024-03-20 08:0{}:00 UTC"),
     "spaced offset": clocks("2024-03-20 03:0{}:00 -0500"),
+    "offset after UTC": clocks("2024-03-20 10:0{} UTC+2"),
+    "twelve hours and an offset": clocks("3/20/2024 1:3{}:00 PM +05:30"),
+    "as in mail": clocks('"Wed, 20 Mar 2024 08:0{}:00 GMT"'),
     "dotted date": clocks("20.03.2024 08:0{}:00"),
     "date and time apart": clocks("2024-03-20,08:0{}:00").replace("time", "date,time"),
 }
@@ -76,14 +79,16 @@ REFUSED = {
     "a,b\n1,2\n": "no header with a time column",
     "".join(ROWS): "no header with a time column",
     f"time,host\n{T},web\n": "no column of numbers",
-    clocks("01/03/2024 08:0{}"): "line 2: '01/03/2024 08:00' could be day/month or month/day",
+    clocks("01/03/2024 08:0{}"): "'01/03/2024' could be day/month or month/day",
     clocks("08:0{}"): "line 2: '08:00' is not a time",
     CLEAN + "Total,1,2\n": "line 5: 'Total' is not a time",
     CLEAN + ",1,2\n": "line 5 has values but no time",
     csv_text([round(time / 86400 + 25569, 8) for time in TIMES]): "line 2: '45371.33333333' is not Unix seconds",
     clocks("20240320080{}"): "line 2: '202403200800' is not Unix seconds",
     csv_text(["13/03/2024", "03/14/2024", "03/15/2024"]): "could be day/month or month/day",
-    csv_text(["2024-03-20 08:00", "2024-03-20 08:01Z", "2024-03-20 08:02"]): "line 3: '2024-03-20 08:01Z' is not",
+    clocks("2024-03-20 00:0{} PST"): "write the time zone 'PST' as an offset",
+    clocks("Mar 20 08:0{}"): "line 2: 'Mar 20 08:00' is not a time",
+    clocks("20.03.2024 08.0{}"): "is not a time",
     csv_text(a=("250m", "900m", "")): "'250m' under 'a' has an unknown unit",
     csv_text(a=("(3.1)", "(2)", "(1)")): "'(3.1)' under 'a' has an unknown unit or sign",
     csv_text(["1.71092E+12"] * 3): "has lost digits",
@@ -175,9 +180,17 @@ def test_columns_with_one_header_are_all_kept(read):
     assert read(csv_text(header="time,a,a")).headers == ["a", "a (2)"]
 
 
-def test_local_times_run_on_through_the_repeated_hour(read):
-    rows = "".join(f"2024-10-27 {clock},1\n" for clock in ("01:30", "02:00", "02:30", "02:00", "02:30", "03:00"))
-    assert np.diff(read("time,a\n" + rows, tz=ZoneInfo("Europe/Berlin")).times).tolist() == [1800] * 5
+@pytest.mark.parametrize("order", [1, -1])
+def test_local_times_run_on_through_the_repeated_hour(read, order):
+    written = ("01:30", "02:00", "02:30", "02:00", "02:30", "03:00")
+    rows = [f"2024-10-27 {clock},{number}\n" for number, clock in enumerate(written)]
+    table = read("time,a\n" + "".join(rows[::order]), tz=ZoneInfo("Europe/Berlin"))
+    assert (np.diff(table.times).tolist(), table.values.tolist()) == ([1800] * 5, [[0, 1, 2, 3, 4, 5]])
+
+
+def test_a_local_time_that_the_clocks_skipped_is_refused(read):
+    with pytest.raises(InputError, match="line 2: '2024-03-31 02:30' does not exist in Europe/Berlin"):
+        read("time,a\n2024-03-31 02:30,1\n", tz=ZoneInfo("Europe/Berlin"))
 
 
 def test_the_step_comes_from_the_first_rows_despite_a_gap(read):

@@ -20,7 +20,7 @@ export class Chart {
   /** The plot's width. */
   room = 1;
 
-  /** `onDrag` is given the time where a drag began, the time where it ended, and its event. */
+  /** `onDrag` is given the earlier and the later end of a drag, the time where it began, and its event. */
   constructor(canvas, axis, curve, onDrag, { bare = false } = {}) {
     Object.assign(this, { canvas, axis, curve, bare, drag: null, visible: false, waiting: false });
     axis.addEventListener("change", () => this.redraw());
@@ -44,7 +44,7 @@ export class Chart {
     canvas.onpointerup = (event) => {
       const drag = this.drag;
       this.drag = null;
-      if (drag && Math.abs(this.x(drag[1]) - this.x(drag[0])) >= SHORTEST_DRAG) onDrag(...drag, event);
+      if (drag && Math.abs(this.x(drag[1]) - this.x(drag[0])) >= SHORTEST_DRAG) onDrag(Math.min(...drag), Math.max(...drag), drag[0], event);
       this.redraw();
     };
     canvas.onpointercancel = () => {

@@ -22,7 +22,7 @@ function figure({ line, curve, label, tool }, incident, axis) {
   const node = element("figure", {}, caption("figcaption", line, incident.step, ...tags));
   if (!curve) return node;
   const canvas = element("canvas", { role: "img", ariaLabel: `${line.component} ${line.text}` });
-  const chart = new Chart(canvas, axis, curve, (from, to) => axis.show(Math.min(from, to), Math.max(from, to)));
+  const chart = new Chart(canvas, axis, curve, (from, to) => axis.show(from, to));
   chart.usual = line.mix || line.usual?.includes(null) ? null : line.usual;
   chart.rules = [
     ...incident.events

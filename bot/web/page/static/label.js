@@ -14,13 +14,13 @@ function open(sheet) {
   let labels = sheet;
   let saving = Promise.resolve();
 
-  const chart = new Chart(byId("chart"), axis, sheet.curve, (from, to, event) => {
+  const chart = new Chart(byId("chart"), axis, sheet.curve, (from, to, began, event) => {
     const brush = document.querySelector("[name=brush]:checked").value;
-    const inside = labels.real.some(([first, end]) => from >= first - step / 2 && from <= end + step / 2);
+    const inside = labels.real.some(([first, end]) => began >= first - step / 2 && began <= end + step / 2);
     const mark = brush === "real" && (inside || event.shiftKey) ? "normal" : brush;
-    send(mark, Math.min(from, to) - step / 2, Math.max(from, to) + step / 2);
+    send(mark, from - step / 2, to + step / 2);
   });
-  const choose = (from, to) => axis.show(Math.min(from, to), Math.max(from, to));
+  const choose = (from, to) => axis.show(from, to);
   const overview = new Chart(byId("overview"), new Axis(start, last, step), sheet.curve, choose, { bare: true });
 
   // One at a time, so that strokes are saved in the order in which they were made.
