@@ -118,9 +118,11 @@ class Provider(Protocol):
     name: str
     stamps: Literal["start", "end"]
     """Which edge of its bucket a point's time marks."""
-    delay: int
-    """Seconds after a bucket ends until its value is final."""
     concurrency: int
+
+    @property
+    def delay(self) -> int:
+        """Seconds after a bucket ends until its value is final."""
 
     def step_for(self, start: int, end: int, wanted: int) -> int:
         """The finest step of at least `wanted` that it can serve for the whole range."""

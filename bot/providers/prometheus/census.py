@@ -3,13 +3,15 @@
 import time
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
 
 from bot.providers import limits
 from bot.providers.failure import Failure
 from bot.providers.prometheus import labels, promql
 from bot.providers.prometheus.api import Api, by_part
+from bot.providers.prometheus.budget import SharedBudget, cost_of_counting
 from bot.providers.prometheus.catalogue import Catalogue, Slice
-from bot.providers.prometheus.probing import probe
+from bot.providers.prometheus.probing import probe, smallest_part
 
 FRESH = 900
 """Seconds for which counts are trusted. `serve` counts again well before that."""
@@ -17,6 +19,8 @@ FIRST_BATCH, LARGEST_BATCH = 32, 128
 """Selectors counted in one request. Batches grow while the metrics turn out to be small."""
 SMALL_BATCH = 20_000
 """Series in a batch that takes a fraction of a second."""
+NATIVE_BATCH = 50
+"""Each is an expression of its own, and VictoriaMetrics refuses a query of over 16 KiB."""
 LEAST_TIMEOUT = 5
 """Seconds that a batch gets, however little patience is left."""
 TOO_MANY_SAMPLES = 422
@@ -24,41 +28,55 @@ MAX_FAILURES = 3
 """Batches in a row that time out or meet an error, after which the server is taken to be struggling."""
 
 
+@dataclass(frozen=True)
+class Effort:
+    """Counting stops at either limit. What a batch costs is known only afterwards, so the last may overshoot."""
+
+    seconds: float
+    cost: int
+    afresh: bool = False
+
+
 class Census:
     """Brings the stored catalogue up to date, doing only what it has not done before."""
 
-    def __init__(self, api: Api, start: int, end: int, patience: float, *, afresh: bool = False) -> None:
+    def __init__(self, api: Api, start: int, end: int, effort: Effort, budget: SharedBudget) -> None:
         self._api, self._start, self._end = api, start, end
         self._key = f"catalogue:{api.identity}:{'now' if time.time() - end < FRESH else 'past'}"
         self._counted: dict[str, str] = {}
         self._failures = 0
+        self._effort, self._budget = effort, budget
+        self.cost = 0
         # The names are always read again: a metric that appears during the outage may be the best clue.
         metrics = set(api.metric_names(start, end))
-        stored = None if afresh else limits.recall(self._key, Catalogue, FRESH)
+        stored = None if effort.afresh else limits.recall(self._key, Catalogue, FRESH)
         self.catalogue = stored if stored and abs(stored.at - end) < FRESH else Catalogue(end, set(), {})
         self._new = metrics - self.catalogue.metrics
         self.catalogue.metrics = metrics
         if self._new:
             self.catalogue.labels |= set(api.label_names(start, end))
             self.catalogue.types = api.metric_types() | self.catalogue.types
-        self._deadline = time.monotonic() + patience
+        self._deadline = time.monotonic() + effort.seconds
 
     def find_native(self, candidates: Iterable[str]) -> None:
-        """No name or metadata sets a native histogram apart, so the server is asked."""
-        asked = sorted(self._new.intersection(candidates))[:LARGEST_BATCH]
-        if not asked:
-            return
-        query = promql.tagged({metric: f"count(histogram_count({promql.selector(metric)}))" for metric in asked})
-        try:
-            found = by_part(self._api.instant(query, self._end))
-        except Failure as failure:
-            if failure.total:
-                raise
-            return  # a server that lacks the function has no such histograms
-        self.catalogue.types |= dict.fromkeys(found, "native")
+        """No name or metadata sets a native histogram apart, so the server is asked about a few series of each."""
+        asked = [
+            (metric, f"count(histogram_count({smallest_part(metric, slices)}))")
+            for metric in sorted(set(self._counted.values()).intersection(candidates))
+            if (slices := self.catalogue.slices.get(promql.selector(metric)))
+        ]
+        for first in range(0, len(asked), NATIVE_BATCH):
+            query = promql.tagged(dict(asked[first : first + NATIVE_BATCH]))
+            try:
+                found = by_part(self._api.instant(query, self._end, self._timeout()))
+            except Failure as failure:
+                if failure.total:
+                    raise
+                return  # a server that lacks the function has no such histograms
+            self.catalogue.types |= dict.fromkeys(found, "native")
 
     def count(self, scans: Iterable[tuple[str, str]]) -> None:
-        """Count these (metric, selector) pairs in order: one batch, and more for as long as patience lasts."""
+        """Count these (metric, selector) pairs in order: one batch, and more for as long as time and budget last."""
         known = self.catalogue.slices.keys() | self.catalogue.too_large
         waiting = {selector: metric for metric, selector in scans if selector not in known}
         refused: dict[str, str] = {}
@@ -72,10 +90,15 @@ class Census:
                     refused |= batch
                 else:
                     self.catalogue.too_large |= batch.keys()
-            small = sum(map(self.catalogue.size, batch)) < SMALL_BATCH
-            size = min(size * 4, LARGEST_BATCH) if small else max(size // 2, 1)
-            if time.monotonic() > self._deadline:
+            series = sum(map(self.catalogue.size, batch))
+            size = min(size * 4, LARGEST_BATCH) if series < SMALL_BATCH else max(size // 2, 1)
+            self.cost += cost_of_counting(series)
+            paid = self._budget.take(cost_of_counting(series))
+            if not paid or self.cost > self._effort.cost or time.monotonic() > self._deadline:
                 return
+
+    def _timeout(self) -> float:
+        return max(self._deadline - time.monotonic(), LEAST_TIMEOUT)
 
     def _count(self, batch: Mapping[str, str]) -> bool:
         try:
@@ -114,7 +137,7 @@ class Census:
             [f'count_values by ({kept}) ("n__", count by ({kept}, {targets}) ({one}))' for one in reads]
         )
         totals: defaultdict[tuple[str, tuple[tuple[str, str], ...]], list[int]] = defaultdict(lambda: [0, 0])
-        for sample in self._api.instant(query, self._end, max(self._deadline - time.monotonic(), LEAST_TIMEOUT)):
+        for sample in self._api.instant(query, self._end, self._timeout()):
             metric, each = sample.metric.pop("__name__", ""), int(float(sample.metric.pop("n__")))
             selector = sample.metric.pop(promql.PART, "") or plain[metric]
             total = totals[selector, tuple(sample.metric.items())]

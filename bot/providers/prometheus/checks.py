@@ -4,8 +4,7 @@ from collections import Counter
 from collections.abc import Iterator
 
 from bot.investigate.wording import listed
-from bot.providers.prometheus.components import Components
-from bot.providers.prometheus.discovery import Discovery
+from bot.providers.prometheus.survey import Survey
 from bot.providers.prometheus.topology import OWNER_RULE
 from bot.providers.protocol import Check, Plan
 
@@ -13,7 +12,8 @@ MAX_LISTED = 200
 """More components than a large cluster has; past that, the list is of no use to a reader."""
 
 
-def checks(discovery: Discovery, components: Components, plan: Plan, budget: int) -> Iterator[Check]:
+def checks(survey: Survey, plan: Plan, budget: int) -> Iterator[Check]:
+    discovery, components = survey.discovery, survey.components
     catalogue, topology = discovery.catalogue, components.topology
     if not catalogue.metrics:
         yield Check("metrics", False, "it answers, but has no metrics", "Check its targets, and the tenant header.")

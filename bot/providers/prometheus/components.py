@@ -45,6 +45,8 @@ class Components:
     def __init__(self, catalogue: Catalogue, topology: Topology, scope: Scope) -> None:
         self.topology = topology
         self.kubernetes = catalogue.kubernetes
+        self.restrict = scope.restrict
+        """All that it takes from the scope."""
         self._scope = scope
         self._monitoring_jobs = {row["job"] for row in topology.rows["up"] if "job" in row and self._machine(row)}
         described = {part.owner for slices in catalogue.slices.values() for part in slices}

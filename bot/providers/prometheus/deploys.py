@@ -3,11 +3,12 @@
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from itertools import chain
 
 import numpy as np
 
 from bot.providers.prometheus import labels, promql
-from bot.providers.prometheus.api import Api, Row
+from bot.providers.prometheus.api import Api, Labels, by_part
 from bot.providers.prometheus.catalogue import Catalogue
 from bot.providers.prometheus.components import Components, Owner
 from bot.providers.prometheus.promql import PART
@@ -27,6 +28,10 @@ IMAGE, BUILD, REVISION = "image", "build", "revision"
 _TELLING = (IMAGE, BUILD, REVISION)
 """Of several signs of one change, the first is the one to report."""
 _BUILD_LABELS = (*labels.VERSION, "git_version", "commit", "git_commit")
+_NAMING = ("image_spec", "image", "owner_name", *_BUILD_LABELS)
+"""The labels that may hold what runs, the most exact first."""
+MAX_PATTERN = 2000
+"""Characters of versions, past which it is shorter to ask for all of them."""
 _NOT_OURS = ("go_", "kubernetes_", "cadvisor_", "python_")
 
 
@@ -38,18 +43,35 @@ class _Switch:
     back: bool
 
 
+@dataclass(frozen=True)
+class _Watched:
+    """A metric whose labels say what runs."""
+
+    metric: str
+    matchers: Sequence[str]
+    kept: Sequence[str]
+    seconds: int
+    """In which it is sure to have a sample."""
+
+    def query(self, further_back: int = 0, only: Sequence[str] = ()) -> str:
+        selector = promql.selector(self.metric, [*self.matchers, *only])
+        present = f"last_over_time({selector}[{self.seconds + further_back}s])"
+        return f"count by ({promql.label_list(self.kept)}) ({present})"
+
+
 def find_deploys(
     api: Api, catalogue: Catalogue, components: Components, matchers: Sequence[str], window: Window
 ) -> list[ChangeEvent]:
-    queries = _queries(catalogue, matchers, window)
-    if not queries:
+    watched = _watched(catalogue, matchers, window.step)
+    changed = _changed(api, watched, components, window) if watched else {}
+    if not changed:
         return []
+    queries = {tag: watched[tag].query(only=_only(rows)) for tag, rows in changed.items()}
     with api.turn():
         rows = api.range(promql.tagged(queries), window)[0]
     running: defaultdict[tuple[Owner, str, str], dict[str, Flags]] = defaultdict(dict)
     for row in rows:
-        sign, _, slot = row.labels.pop(PART).partition(":")
-        owner, slot, version = _what_runs(row, sign, slot, components)
+        owner, sign, slot, version = _what_runs(row.labels, row.labels.pop(PART), components)
         if version and owner.name:
             versions = running[owner, sign, slot]
             versions[version] = versions.get(version, False) | ~np.isnan(row.values)
@@ -66,15 +88,13 @@ def find_deploys(
     ]
 
 
-def _queries(catalogue: Catalogue, matchers: Sequence[str], window: Window) -> dict[str, str]:
-    queries = {}
+def _watched(catalogue: Catalogue, matchers: Sequence[str], step: int) -> dict[str, _Watched]:
+    watched = {}
 
     def watch(tag: str, metric: str, kept: Sequence[str], *more: str) -> None:
         if metric in catalogue.metrics:
-            seconds = max(2 * catalogue.interval([metric]), window.step)
-            names = promql.label_list(catalogue.existing((*labels.ENVIRONMENT, *labels.NAMESPACE, *kept)))
-            present = f"last_over_time({promql.selector(metric, [*matchers, *more])}[{seconds}s])"
-            queries[tag] = f"count by ({names}) ({present})"
+            names = catalogue.existing((*labels.ENVIRONMENT, *labels.NAMESPACE, *kept))
+            watched[tag] = _Watched(metric, [*matchers, *more], names, max(2 * catalogue.interval([metric]), step))
 
     images = "kube_pod_container_info" if "kube_pod_container_info" in catalogue.metrics else CADVISOR_IMAGES
     watch(IMAGE, images, (*labels.POD, "container", "exported_container", "image", "image_spec"))
@@ -83,21 +103,45 @@ def _queries(catalogue: Catalogue, matchers: Sequence[str], window: Window) -> d
     builds = [name for name in catalogue.metrics if name.endswith("build_info") and not name.startswith(_NOT_OURS)]
     for name in sorted(builds)[:MAX_BUILD_METRICS]:
         watch(f"{BUILD}:{name}", name, (*labels.IDENTITY, *_BUILD_LABELS))
-    return queries
+    return watched
 
 
-def _what_runs(row: Row, sign: str, slot: str, components: Components) -> tuple[Owner, str, str]:
-    """Its owner, which of the owner's containers or builds it is, and the version."""
-    owner = components.owner(row.labels)[0]
+def _changed(
+    api: Api, watched: Mapping[str, _Watched], components: Components, window: Window
+) -> dict[str, list[Labels]]:
+    """The rows of whatever ran in more than one version. Only these few are worth reading over time."""
+    query = promql.tagged({tag: each.query(window.end - window.start) for tag, each in watched.items()})
+    changed: defaultdict[str, list[Labels]] = defaultdict(list)
+    for tag, samples in by_part(api.instant(query, window.end)).items():
+        seen: defaultdict[tuple[Owner, str], dict[str, list[Labels]]] = defaultdict(dict)
+        for sample in samples:
+            owner, _, slot, version = _what_runs(sample.metric, tag, components)
+            if version and owner.name:
+                seen[owner, slot].setdefault(version, []).append(sample.metric)
+        for versions in seen.values():
+            if len(versions) > 1:
+                changed[tag] += chain(*versions.values())
+    return changed
+
+
+def _only(rows: Sequence[Labels]) -> list[str]:
+    """A matcher for these rows' versions, if one label holds them all."""
+    name, *others = {labels.first(row, _NAMING) for row in rows}
+    pattern = promql.any_of(sorted({row.get(name, "") for row in rows}))
+    return [] if others or len(pattern) > MAX_PATTERN else [promql.matcher(name, "=~", pattern)]
+
+
+def _what_runs(row: Labels, tag: str, components: Components) -> tuple[Owner, str, str, str]:
+    """Its owner, the kind of sign, which of the owner's containers or builds it is, and the version."""
+    sign, _, slot = tag.partition(":")
+    owner, version = components.owner(row)[0], labels.value_of(row, _NAMING)
     if sign == IMAGE:
+        slot = labels.value_of(row, ("exported_container", "container"))
         # Nodes write the same image with and without its registry.
-        image = labels.value_of(row.labels, ("image_spec", "image")).rpartition("/")[2]
-        container = labels.value_of(row.labels, ("exported_container", "container"))
-        return owner, container, image if container not in ("", "POD") else ""
-    if replica_set := row.labels.get("owner_name"):
-        workload = components.topology.replica_sets.get((owner.namespace, replica_set), "")
-        return owner._replace(name=workload), slot, replica_set
-    return owner, slot, labels.value_of(row.labels, _BUILD_LABELS)
+        version = version.rpartition("/")[2] if slot not in ("", "POD") else ""
+    elif "owner_name" in row:
+        owner = owner._replace(name=components.topology.replica_sets.get((owner.namespace, version), ""))
+    return owner, sign, slot, version
 
 
 def _switches(versions: Mapping[str, Flags]) -> Iterator[tuple[int, str, bool]]:

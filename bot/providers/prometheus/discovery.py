@@ -20,6 +20,8 @@ class Discovery:
     signals: Sequence[Signal] = ()
     uncounted: Sequence[Signal] = ()
     """There was no time to learn what these would cost, so they are not run."""
+    cost: int = 0
+    """What counting took from the budget."""
 
 
 def discover(census: Census, packs: Sequence[Pack], needed: Sequence[tuple[str, str]]) -> Discovery:
@@ -35,8 +37,8 @@ def discover(census: Census, packs: Sequence[Pack], needed: Sequence[tuple[str, 
     ]
     known = [signal for pack in active for signal in offered[pack.name]]
     others = _unclaimed(catalogue, active, known)
-    census.find_native(metric for metric in others if generic.may_be_native(metric, catalogue))
     census.count((metric, promql.selector(metric)) for metric in sorted(others, key=_urgency))
+    census.find_native(metric for metric in others if generic.may_be_native(metric, catalogue))
     census.finish()
     found = known + [_with_subject(signal, active) for signal in generic.generic_signals(others, catalogue)]
     # Errors that had no series when they were counted may have some by now.
@@ -47,6 +49,7 @@ def discover(census: Census, packs: Sequence[Pack], needed: Sequence[tuple[str, 
         active,
         [signal for signal, known in zip(live, counted, strict=True) if known],
         [signal for signal, known in zip(live, counted, strict=True) if not known],
+        census.cost,
     )
 
 

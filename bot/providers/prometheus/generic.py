@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import replace
+from functools import cache, partial
 
 from bot.providers.prometheus import promql, signals
 from bot.providers.prometheus.catalogue import Catalogue
@@ -42,7 +43,7 @@ def may_be_native(metric: str, catalogue: Catalogue) -> bool:
 
 
 def generic_signals(metrics: Collection[str], catalogue: Catalogue) -> Iterator[Signal]:
-    witnesses = _witnesses(catalogue)
+    witnesses = cache(partial(_witnesses, catalogue))
     for metric in sorted(metrics):
         family = next((metric.removesuffix(part) for part in _PARTS if metric.endswith(part)), "")
         if catalogue.types.get(metric) == "native":
@@ -63,7 +64,7 @@ def generic_signals(metrics: Collection[str], catalogue: Catalogue) -> Iterator[
             if metric not in catalogue.clocks or describe(metric).unit == "bytes":
                 yield _gauge(metric)
         elif describe(metric).kind == Kind.ERRORS:
-            yield _failures(metric, metrics, _witness(metric, catalogue, witnesses))
+            yield _failures(metric, metrics, _witness(metric, catalogue, witnesses()))
         else:
             yield _counter(metric)
 

@@ -93,7 +93,7 @@ class PagedSearch:
         """The condition that held for the alert's series, and the labels that pick out that series, if it was seen."""
         seen: list[tuple[Condition, Labels | None]] = []
         for condition in candidates:
-            samples = self._api.instant(condition.signal.prettify(), self._alert.started)
+            samples = self._api.instant(self._narrowed(condition.signal), self._alert.started)
             own = [sample for sample in samples if self._agrees(sample.metric)]
             if own:
                 carried = {name: value for name, value in self._identifying.items() if name in own[0].metric}
@@ -104,18 +104,18 @@ class PagedSearch:
                 return condition, {}
         return seen[0] if seen else (candidates[0], None)
 
+    def _narrowed(self, signal: ast.Expr) -> str:
+        """It keeps every row that agrees with the alert, and scans few others."""
+        passing = promql.passing_through(signal, self._identifying)
+        return promql.add_matchers(signal.prettify(), promql.where_carried(passing))
+
     def _agrees(self, carried: Mapping[str, str]) -> bool:
         return all(carried.get(name, value) == value for name, value in self._identifying.items())
 
     def _series(self, condition: Condition, carried: Labels | None) -> Series:
         meaning = self._meaning(condition)
         signal = from_zero(condition.signal) if meaning.kind == Kind.ERRORS else condition.signal
-        if carried is None:
-            text = promql.add_matchers(
-                signal.prettify(), promql.where_carried(promql.passing_through(signal, self._identifying))
-            )
-        else:
-            text = promql.select(signal.prettify(), carried)
+        text = self._narrowed(signal) if carried is None else promql.select(signal.prettify(), carried)
         text = f"{'min' if meaning.bad == Bad.DOWN else 'max'}({text})"
         vectors = promql.selectors(condition.signal)
         if condition.absence or self._only_while_true(condition):

@@ -5,7 +5,9 @@ from dataclasses import replace
 from functools import partial
 
 from bot.investigate.scope import within
+from bot.investigate.wording import listed
 from bot.providers.prometheus import labels, promql
+from bot.providers.prometheus.budget import DRILLING_SHARE
 from bot.providers.prometheus.catalogue import Catalogue, Slice
 from bot.providers.prometheus.components import Components, Owner
 from bot.providers.prometheus.discovery import Discovery
@@ -24,9 +26,6 @@ FAN_OUT = {"value": 2, "counter": 32, "buckets": 24, "native": 2}
 """Series of one target, up to which they are sent as they are: summing them costs the server more than it saves."""
 SPLIT_FAN_OUT = 128
 """The same for a gauge, whose series are then each kept."""
-DRILLING_SHARE = 0.1
-"""Of the budget, kept for breaking the top findings down by label."""
-MAX_NAMED = 3
 
 
 def scope_matchers(scope: Scope, catalogue: Catalogue) -> tuple[list[str], list[str]]:
@@ -60,7 +59,7 @@ class Planner:
 
     def plan(self, curated: Sequence[Query], step: int) -> Plan:
         """Curated queries always run, and discovered ones take what they leave."""
-        described = self.cost([*DESCRIBING, "kube_pod_owner"])
+        described = self.cost([*DESCRIBING, "kube_pod_owner"]) + self._discovery.cost
         # Even a budget that the map alone would use up leaves something for the paged component.
         reserved = min(described + int(DRILLING_SHARE * self._budget), self._budget // 2)
         spare = self._budget - reserved - sum(query.cost for query in curated)
@@ -162,6 +161,4 @@ def _shown(signal: Signal) -> str:
 
 
 def _listed(names: Sequence[str]) -> str:
-    names = list(dict.fromkeys(names))
-    more = len(names) - MAX_NAMED
-    return ", ".join(names[:MAX_NAMED]) + (f" and {more:,} more signals" if more > 0 else "")
+    return listed(list(dict.fromkeys(names)), last=", ")

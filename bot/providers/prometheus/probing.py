@@ -28,6 +28,8 @@ SUSTAINED_GAPS = 4
 MAX_WITNESSES = 5
 """Metrics that are asked for their newest sample, where there is no `up`."""
 RECENT = 30 * DAY
+CLOCK_TOLERANCE = 0.05
+"""A scrape is stamped a little before or after the clock in it is read."""
 OVERDUE = 1.1
 """Intervals after the last sample at which Prometheus stops extrapolating, and every rate starts to sag."""
 
@@ -46,13 +48,13 @@ def probe(api: Api, catalogue: Catalogue, counted: Mapping[str, str], start: int
         unknown = [part for part in slices if part.labels.get("job", "") not in by_job]
         if unknown and spare and metric not in probed:
             spare -= 1
-            by_job |= _read(api, catalogue, _smallest_part(metric, unknown), at)
+            by_job |= _read(api, catalogue, smallest_part(metric, unknown), at)
         if paces := [by_job[job] for part in slices if (job := part.labels.get("job", "")) in by_job]:
             catalogue.intervals[metric] = max(paces)
     if live:
         metric = counted[live[0]]
         whole = catalogue.size(live[0]) <= MAX_HISTORY_SERIES
-        selector = live[0] if whole else _smallest_part(metric, catalogue.slices[live[0]])
+        selector = live[0] if whole else smallest_part(metric, catalogue.slices[live[0]])
         _allow_for_coarser_history(api, catalogue, selector, metric, start, at)
 
 
@@ -75,7 +77,7 @@ def stalled_at(api: Api, catalogue: Catalogue, at: int) -> int | None:
     return int(newest) if at - newest > OVERDUE * catalogue.interval(witnesses) + 1 else None
 
 
-def _smallest_part(metric: str, slices: Sequence[Slice]) -> str:
+def smallest_part(metric: str, slices: Sequence[Slice]) -> str:
     owner = min(slices, key=lambda part: part.series).labels
     return promql.selector(metric, [promql.matcher(name, "=", value) for name, value in owner.items()])
 
@@ -97,15 +99,15 @@ def _read(api: Api, catalogue: Catalogue, selector: str, at: int) -> dict[str, i
     gaps, rises, falls = defaultdict(list), set(), set()
     for carried, points in api.stored(selector, at, SECONDS):
         if len(points) > 1:
-            metric, steps = carried.get("__name__", ""), np.diff(points, axis=0)
+            metric, steps = carried.get("__name__", ""), points[1:] - points[:-1]
             ordered = np.sort(steps[:, 0])
             gaps[metric, carried.get("job", "")].append(ordered[max(len(ordered) - 1 - MISSED_SCRAPES, 0)])
-            if (steps[:, 1] > 0).sum() >= LEAST_RISES:
+            if metric not in rises and (steps[:, 1] > 0).sum() >= LEAST_RISES:
                 rises.add(metric)
             if _tells_time(points, steps):
                 catalogue.clocks.add(metric)
             # A counter's reset takes it most of the way to zero.
-            if ((steps[:, 1] < 0) & (points[1:, 1] > points[:-1, 1] / 10)).any():
+            if metric not in falls and ((steps[:, 1] < 0) & (points[1:, 1] > points[:-1, 1] / 10)).any():
                 falls.add(metric)
     catalogue.rising |= rises - falls
     by_job: dict[str, int] = {}
@@ -121,4 +123,4 @@ def _tells_time(points: Floats, steps: Floats) -> bool:
     """It holds a recent date, in seconds or milliseconds, or gains a second every second."""
     now, value = points[-1]
     dated = any(abs(value / scale - now) < RECENT for scale in (1, 1000))
-    return dated or bool(np.allclose(steps[:, 1], steps[:, 0], rtol=0.05))
+    return dated or bool((abs(steps[:, 1] / steps[:, 0] - 1) <= CLOCK_TOLERANCE).all())

@@ -5,12 +5,14 @@ import time
 import numpy as np
 import pytest
 
+from bot.alerts.alert import Alert
 from bot.investigate.pull import pull
 from bot.investigate.request import Request
 from bot.investigate.summary import summarise
 from detectors.seconds import HOUR
 from tests.bot.providers.prometheus.apps import gauge
 from tests.bot.providers.prometheus.asking import config_for
+from tests.fakes.gateway import gateway_to
 from tests.servers.prometheus import counter, histogram, prometheus_server
 
 NOW = int(time.time()) // 60 * 60
@@ -74,6 +76,18 @@ def test_a_store_that_runs_behind_is_no_outage(investigate, behind):
     report = investigate(NOW - 4 * HOUR + behind)
     assert report.verdict == "quiet"
     assert ("runs behind" in " ".join(report.unseen)) == (behind > 60)
+
+
+def test_a_page_surveys_the_server_once_and_reads_nothing_past_its_newest_samples(tmp_path):
+    with prometheus_server(tmp_path, list(services(hour_until(newest := int(time.time()) - 120)))) as server:
+        now = int(time.time())
+        rule = {"expression": "rate(http_requests_total[1m]) < 1", "language": "promql"}
+        page = Alert(sender="alertmanager", key="1", name="Idle", started=now, labels={"service": "web"}, **rule)
+        with gateway_to(server.url) as gateway:
+            snapshot = pull(config_for(gateway.url), Request(at=now, until=now, alerts=[page]))
+    assert summarise(snapshot).suspects == []
+    assert [endpoint for endpoint, _ in gateway.asked].count("values") == 1
+    assert max(int(form["end"]) for endpoint, form in gateway.asked if endpoint == "query_range") <= newest + 30
 
 
 def test_a_metric_too_large_to_count_costs_only_itself(tmp_path):

@@ -8,7 +8,7 @@ import pytest
 from bot.investigate.pull import pull
 from bot.investigate.request import Request
 from bot.investigate.summary import summarise
-from bot.providers.prometheus import BUDGETS_A_MINUTE
+from bot.providers.prometheus.budget import BUDGETS_A_MINUTE
 from bot.providers.protocol import Scope, Window
 from detectors.seconds import HOUR
 from tests.bot.providers.prometheus.asking import config_for, fetch_all, one, provider_for
