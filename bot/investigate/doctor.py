@@ -12,6 +12,7 @@ from bot.investigate.lane import Lane, as_failure, spawn, wait_until
 from bot.investigate.scope import configured_calls
 from bot.investigate.source import Job, Source, sources_of
 from bot.investigate.span import Span
+from bot.investigate.wording import listed
 from bot.providers.failure import Failure, slow
 from bot.providers.protocol import Check, Scope
 from bot.providers.registry import open_providers
@@ -77,11 +78,7 @@ def _signal(name: str, lane: Lane, jobs: Sequence[Job]) -> Check:
     if not any(components):
         return Check(subject, False, "its series name no component", "Set its `component` or `component_label`.")
     meaning = f"{series[0].kind}, bad: {series[0].bad}"
-    return Check(
-        subject,
-        True,
-        f"{len(series):,} series ({meaning}) of {', '.join(components[:5])}" + "..." * (len(components) > 5),
-    )
+    return Check(subject, True, f"{len(series):,} series ({meaning}) of {listed(components)}")
 
 
 def _mapping(config: Config, series: Sequence[Series]) -> Iterator[Check]:

@@ -5,6 +5,7 @@ from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import replace
 
 from bot.investigate.scope import ENVIRONMENT_LABELS, REHEARSALS, words_of
+from bot.providers.conventions import STAGES
 from bot.providers.protocol import Scope
 from detectors.case import ChangeEvent
 from detectors.seconds import HOUR
@@ -64,7 +65,7 @@ def _attributed(event: ChangeEvent, known: Callable[[str], str]) -> ChangeEvent:
         text = f"deployed {event.version}" if event.kind == "deploy" and event.version else event.text
         return replace(event, component=said.pop(), text=text)
     for name, stage in (event.component.rpartition("-")[::2], event.component.partition("-")[::-2]):
-        if words_of(stage) & {"production", *REHEARSALS} and known(name):
+        if words_of(stage) & STAGES and known(name):
             return replace(event, component=known(name), environment=event.environment or stage)
     return event
 

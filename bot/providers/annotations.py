@@ -3,11 +3,11 @@
 import re
 from collections.abc import Iterable, Mapping
 
+from bot.providers.conventions import is_stage
 from detectors.case import ChangeEvent
 
 MAX_TEXT = 120
 COMPONENT_TAGS = ("service", "app", "component", "workload", "kube_deployment")
-STAGES = {"prod", "production", "staging", "stage", "dev", "development", "test", "qa", "preview"}
 
 _VERSION = re.compile(r"\bv?\d+\.\d+[\w.+-]*\b")
 _KINDS = {"rollback": r"roll(ed|ing)?[ -]?back|revert", "deploy": r"deploy|release|rollout", "config": r"config|flag"}
@@ -30,7 +30,7 @@ def change_event(time: int, text: str, tags: Iterable[str], source: str, link: s
     versions = [tag for tag in tags if _VERSION.fullmatch(tag)]
     bare = [tag for tag in tags if ":" not in tag and tag not in versions]
     title = " ".join(text.split())[:MAX_TEXT]
-    kind = _kind(" ".join([title, *bare]))
+    kind = event_kind(" ".join([title, *bare]))
     version = values.get("version") or next(iter(versions + _VERSION.findall(title)), "")
     verb = {"deploy": "deployed", "rollback": "rolled back"}.get(kind)
     component = _component(values, bare)
@@ -41,17 +41,17 @@ def change_event(time: int, text: str, tags: Iterable[str], source: str, link: s
         f"{verb} {version}" if kind == "deploy" and version and component else title or verb or "changed",
         kind,
         version,
-        values.get("env") or values.get("environment") or next((tag for tag in bare if tag.lower() in STAGES), ""),
+        values.get("env") or values.get("environment") or next(filter(is_stage, bare), ""),
         source,
         link,
     )
 
 
-def _kind(text: str) -> str:
+def event_kind(text: str) -> str:
     return next((kind for kind, pattern in _KINDS.items() if re.search(pattern, text, re.I)), "other")
 
 
 def _component(values: Mapping[str, str], bare: Iterable[str]) -> str:
-    names = [tag for tag in bare if tag.lower() not in STAGES and tag.lower() not in ("ci", "cd")]
+    names = [tag for tag in bare if not is_stage(tag) and tag.lower() not in ("ci", "cd")]
     names = [name for name in names if not re.fullmatch(rf"({'|'.join(_KINDS.values())})(s|ed|ments?)?", name, re.I)]
     return next((values[tag] for tag in COMPONENT_TAGS if tag in values), names[0] if len(names) == 1 else "")

@@ -19,6 +19,7 @@ from bot.investigate.scope import within
 from bot.providers.base import BaseProvider, unconfigured, within_budget
 from bot.providers.cloudwatch_api import Api
 from bot.providers.cloudwatch_metrics import Metric, data_queries, meaning, metric_from
+from bot.providers.conventions import WORSE
 from bot.providers.failure import Failure
 from bot.providers.protocol import Check, PagedSignal, Plan, Points, Query, Reply, Scope, Window
 from bot.providers.series import (
@@ -126,7 +127,7 @@ class CloudWatchProvider(BaseProvider):
             if not template.resolution:
                 threshold = None
         # The alarm knows better than the name which way is bad, and so whether a sum must be waited for.
-        template = replace(template, bad={">": Bad.UP, "<": Bad.DOWN}.get(comparison[:1], template.bad))
+        template = replace(template, bad=WORSE.get(comparison, template.bad))
         query = _query(text, paging(alert.name, template), 0)
         if query.per and period:
             query = counted_over(query, period)

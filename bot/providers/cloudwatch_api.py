@@ -12,7 +12,7 @@ from bot.config.providers import CloudWatchConfig
 from bot.providers import limits
 from bot.providers.base import CATALOGUE_AGE
 from bot.providers.cloudwatch_metrics import Metric, metric_from
-from bot.providers.failure import Failure, denied, slow, throttled
+from bot.providers.failure import Failure, denied, in_part, rejected, slow, throttled
 from bot.providers.http import ATTEMPTS, CONNECT_TIMEOUT, MAX_COMPLAINT
 from detectors.seconds import HOUR
 
@@ -98,7 +98,7 @@ class Api:
                 # Every page but a series' last calls it PartialData.
                 statuses[identity] = each.get("StatusCode", "Complete")
         causes = sorted({*remarks, *statuses.values()} - {"Complete", ""})
-        return results, [f"{self._name} answered in part ({', '.join(causes)})"] if causes else []
+        return results, [in_part(self._name, ", ".join(causes))] if causes else []
 
     def _pages(self, operation: str, request: Mapping[str, Any], timeout: float) -> Iterator[dict[str, Any]]:
         deadline = time.monotonic() + timeout
@@ -125,13 +125,15 @@ class Api:
                 failure = denied(name, code, status)
                 failure.fix = "Its AWS identity needs cloudwatch:GetMetricData and cloudwatch:ListMetrics."
                 return failure
-            return Failure(f"{name} {'failed' if status >= 500 else 'rejected a query'} ({cause})", status=status)
+            if status >= 500:
+                return Failure(f"{name} failed ({cause})", status=status)
+            return rejected(name, cause, status=status)
         if isinstance(error, exceptions.ReadTimeoutError):
             return slow(name)
         if isinstance(error, exceptions.ConnectionError | exceptions.HTTPClientError):
             return Failure(f"{name} could not be reached", "Check `region`, `url` and the network.", total=True)
         if isinstance(error, exceptions.ParamValidationError):
-            return Failure(f"{name} rejected a query ({cause})", "See docs/providers.md for how to write one.")
+            return rejected(name, cause, "See docs/providers.md for how to write one.")
         if isinstance(error, exceptions.BotoCoreError):
             fix = "Give it AWS credentials: in the environment, as a `profile`, or as the machine's role."
             return Failure(f"{name} has no usable AWS credentials ({type(error).__name__})", fix, total=True)

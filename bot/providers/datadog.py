@@ -18,7 +18,7 @@ from bot.providers import datadog_query as language
 from bot.providers.annotations import change_event, tag_values
 from bot.providers.base import BaseProvider, plan_check, within_budget
 from bot.providers.datadog_catalogue import Catalogue
-from bot.providers.failure import Failure
+from bot.providers.failure import Failure, rejected
 from bot.providers.http import Http
 from bot.providers.protocol import Check, PagedSignal, Plan, Points, Query, Reply, Scope, Surroundings, Window
 from bot.providers.series import (
@@ -118,8 +118,7 @@ class DatadogProvider(BaseProvider):
         params = {"query": text, "from": window.start - window.step, "to": window.end - 1}
         result = self._http.get("/api/v1/query", _Result, params, timeout=timeout)
         if result.status != "ok":
-            cause = self._http.quote(result.error)
-            raise Failure(f"{self.name} rejected a query ({cause})", "Try the query in a Datadog notebook.")
+            raise rejected(self.name, self._http.quote(result.error), "Try the query in a Datadog notebook.")
         points, step = [], 1
         for each in result.series:
             labels = tag_values(each.tag_set)

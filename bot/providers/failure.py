@@ -27,6 +27,15 @@ def slow(name: str) -> Slow:
     return Slow(f"{name} did not answer in time", "See whether it is overloaded, or raise `deadline`.")
 
 
+def rejected(name: str, cause: str, fix: str = "", status: int = 0) -> Failure:
+    return Failure(f"{name} rejected a query ({cause})", fix, status=status)
+
+
+def in_part(name: str, cause: str) -> str:
+    """A warning for the summary: the reply may lack series or points."""
+    return f"{name} answered in part ({cause})"
+
+
 def denied(name: str, cause: str, status: int = 0) -> Failure:
     fix = "Check its credentials, and that they may read metrics."
     return Failure(f"{name} refused the credentials ({cause})", fix, status=status, total=True)

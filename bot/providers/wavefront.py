@@ -14,7 +14,7 @@ from bot.config import Config
 from bot.config.providers import WavefrontConfig
 from bot.providers import limits
 from bot.providers.base import CATALOGUE_AGE, BaseProvider, plan_check, unconfigured, within_budget
-from bot.providers.failure import Failure, slow
+from bot.providers.failure import in_part, rejected, slow
 from bot.providers.http import TIMEOUT, Http
 from bot.providers.protocol import Check, PagedSignal, Plan, Points, Query, Reply, Scope, Window
 from bot.providers.series import (
@@ -97,7 +97,7 @@ class WavefrontProvider(BaseProvider):
                 points.append(Points(series, times, values))
         # Pre-alignment and empty results are remarked on too, lose nothing, and quote metrics of any name.
         cut = re.search(r"(?<![\w.~-])(limit|truncat|partial|sampl)[a-z]*\b(?![.-]\w)", result.warnings or "", re.I)
-        warnings = [f"{self.name} answered in part ({self._http.quote(result.warnings or '')})"] if cut else []
+        warnings = [in_part(self.name, self._http.quote(result.warnings or ""))] if cut else []
         return Reply(points, warnings, step=result.granularity)
 
     def paged_signal(self, alert: Alert) -> PagedSignal | None:
@@ -151,7 +151,7 @@ class WavefrontProvider(BaseProvider):
             raise slow(self.name)
         if result.error_type not in (None, "N/A"):
             cause = self._http.quote(result.error_message or str(result.error_type))
-            raise Failure(f"{self.name} rejected a query ({cause})", "Try the query in a Wavefront chart.")
+            raise rejected(self.name, cause, "Try the query in a Wavefront chart.")
         return result
 
 

@@ -1,6 +1,5 @@
 """Splits a rolled-up series by the labels that it was rolled up over, to find which value the symptom follows."""
 
-from collections.abc import Sequence
 from dataclasses import replace
 
 import promql_parser as ast
@@ -8,6 +7,7 @@ import promql_parser as ast
 from bot.providers.prometheus import labels, promql
 from bot.providers.prometheus.api import Api
 from bot.providers.prometheus.direct import Split, parsed
+from bot.providers.prometheus.signals import scans
 from bot.providers.protocol import Query, Window
 from detectors.frame import Bad, Kind, Series
 
@@ -35,7 +35,7 @@ def breakdowns(api: Api, query: str, series: Series, window: Window, allowance: 
     aggregates = promql.nodes(expression, ast.AggregateExpr) if expression else []
     if not (expression and vectors and aggregates) or series.mix:
         return []
-    selectors = [promql.selector(promql.metric_name(vector), promql.matchers_of(vector)) for vector in vectors]
+    selectors = [selector for _, selector in scans(query)]
     carried = set(api.label_names(window.start, window.end, selectors[:1]))
     if carried.intersection(labels.POD):
         carried.discard("instance")  # the pod's address, or that of whoever reported on it
@@ -64,14 +64,9 @@ def breakdowns(api: Api, query: str, series: Series, window: Window, allowance: 
 
 def _split(text: str, label: str) -> str:
     def kept(node: ast.Expr) -> ast.Expr | None:
-        if not isinstance(node, ast.AggregateExpr) or node.param is not None:
-            return None
-        listed: Sequence[str] = node.modifier.labels if node.modifier else ()
-        if node.modifier and node.modifier.type == ast.AggModifierType.Without:
-            clause = f"without ({promql.label_list(name for name in listed if name != label)})"
-        else:
-            clause = f"by ({promql.label_list(dict.fromkeys([*listed, label]))})"
-        return ast.parse(f"{node.op} {clause} ({node.expr.prettify()})")
+        if isinstance(node, ast.AggregateExpr) and node.param is None:
+            return promql.regrouped(node, node.expr, [label])
+        return None
 
     return ast.transform(ast.parse(text), post_visit=kept).prettify()
 

@@ -32,8 +32,6 @@ def checks(survey: Survey, plan: Plan, budget: int) -> Iterator[Check]:
         yield Check("workloads", True, f"through {through}: {_listed(mapped)}")
     elif components.kubernetes and "pod" in catalogue.labels:
         yield Check("workloads", True, "guessed from the names of pods; scrape kube-state-metrics to be sure of them")
-    elif names := sorted({components.name(owner) for owner in components.known if owner.name}):
-        yield Check("components", True, _listed(names))
     if topology.machines:
         nodes = sorted(f"{instance} is {name}" for (_, instance), name in topology.machines.items())
         yield Check("nodes", True, _listed(nodes))

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
 from bot.investigate.scope import within, words_of
+from bot.providers.conventions import REPORTERS
 from bot.providers.prometheus import labels
 from bot.providers.prometheus.catalogue import Catalogue
 from bot.providers.prometheus.signals import Source
@@ -14,8 +15,6 @@ from bot.providers.protocol import Scope
 
 PLAIN, NODE = Source(), Source("node")
 
-_REPORTERS = re.compile(r"kube-state-metrics|kubelet|cadvisor|^kubernetes-(pods|nodes|service-endpoints)")
-"""Jobs and services that report on others."""
 _MONITORING = re.compile(
     r"(^|[-_])(prometheus|thanos|mimir|cortex|victoria-?metrics|vm(select|single|storage|insert|agent|alert)"
     r"|alertmanager|grafana|kube-state-metrics|node[-_]exporter|whatchanged)($|[-_])"
@@ -54,7 +53,7 @@ class Components:
         """The catalogue's label sets, each once."""
         # The catalogue leaves out pods, so what a reporter tells of them would pass for its own.
         owners = (self.owner(row)[0] for row in self.described if row.get("job") not in self._monitoring_jobs)
-        self.known = {owner for owner in owners if not _REPORTERS.search(owner.name)}
+        self.known = {owner for owner in owners if not REPORTERS.search(owner.name)}
         pods = self.in_scope((*topology.rows["kube_pod_owner"], *topology.rows[OWNER_RULE]))
         self.known |= {self.owner(row)[0] for row in pods}
         self.known |= {self.owner(row, NODE)[0] for row in self.in_scope(topology.rows["node_uname_info"])}
@@ -79,7 +78,7 @@ class Components:
         if name:
             return Owner(self._behind(namespace, name, label), namespace, environment), label
         if source.subject == "node" or self._is_about_node(row):
-            label = "instance" if self._machine(row) else labels.first(row, ("exported_node", *labels.MACHINE))
+            label = "instance" if self._machine(row) else labels.first(row, labels.MACHINE)
             if label:
                 return Owner(self._machine(row) or row[label], "", environment, machine=True), label
         name, label = self._service(row, namespace)
@@ -110,11 +109,11 @@ class Components:
         if not node_of(row) or labels.first(row, labels.WORKLOAD) or "exported_pod" in row:
             return False
         named = labels.value_of(row, labels.POD) or labels.value_of(row, labels.SERVICE)
-        return not named or bool(_REPORTERS.search(named))
+        return not named or bool(REPORTERS.search(named))
 
     def _service(self, row: Mapping[str, str], namespace: str) -> tuple[str, str]:
         pod = labels.first(row, labels.POD)
-        own = [name for name in labels.SERVICE if row.get(name) and not _REPORTERS.search(row[name])]
+        own = [name for name in labels.SERVICE if row.get(name) and not REPORTERS.search(row[name])]
         workload = labels.first(row, labels.WORKLOAD)
         # In an application's own metrics, `deployment` may be "blue" and `job_name` one of its tasks.
         if own and (workload == "job_name" or not (self.kubernetes or own == ["job"])):

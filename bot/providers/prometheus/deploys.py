@@ -97,7 +97,7 @@ def _watched(catalogue: Catalogue, matchers: Sequence[str], step: int) -> dict[s
             watched[tag] = _Watched(metric, [*matchers, *more], names, max(2 * catalogue.interval([metric]), step))
 
     images = "kube_pod_container_info" if "kube_pod_container_info" in catalogue.metrics else CADVISOR_IMAGES
-    watch(IMAGE, images, (*labels.POD, "container", "exported_container", "image", "image_spec"))
+    watch(IMAGE, images, (*labels.POD, *labels.CONTAINER, "image", "image_spec"))
     watch(f"{REVISION}:replicas", "kube_pod_owner", ["owner_name"], 'owner_kind="ReplicaSet"')
     watch(f"{REVISION}:stateful", "kube_statefulset_status_update_revision", ["statefulset", "revision"])
     builds = [name for name in catalogue.metrics if name.endswith("build_info") and not name.startswith(_NOT_OURS)]
@@ -136,7 +136,7 @@ def _what_runs(row: Labels, tag: str, components: Components) -> tuple[Owner, st
     sign, _, slot = tag.partition(":")
     owner, version = components.owner(row)[0], labels.value_of(row, _NAMING)
     if sign == IMAGE:
-        slot = labels.value_of(row, ("exported_container", "container"))
+        slot = labels.value_of(row, labels.CONTAINER)
         # Nodes write the same image with and without its registry.
         version = version.rpartition("/")[2] if slot not in ("", "POD") else ""
     elif "owner_name" in row:

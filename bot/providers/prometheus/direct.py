@@ -7,8 +7,8 @@ import promql_parser as ast
 
 from bot.config.signals import SignalConfig
 from bot.providers.prometheus import promql, signals
-from bot.providers.prometheus.api import Api, grid
-from bot.providers.prometheus.catalogue import Catalogue
+from bot.providers.prometheus.api import Api, Row, grid
+from bot.providers.prometheus.catalogue import ASSUMED_INTERVAL, Catalogue
 from bot.providers.prometheus.components import Components
 from bot.providers.prometheus.meaning import meaning_of
 from bot.providers.prometheus.promql import RANGE
@@ -23,8 +23,6 @@ MAX_POINTS_IN_STEP = 12
 MAX_NESTING = 600
 """Brackets and operators: several times what the longest stock rule has. Thousands overflow the parser's stack."""
 _NESTING = (*"([+-*/%^<>=", "or", "and", "unless", "atan2")
-USUAL_INTERVAL = 60
-"""Seconds between samples, for a query that names no range."""
 
 
 def parsed(query: str) -> ast.Expr | None:
@@ -32,22 +30,24 @@ def parsed(query: str) -> ast.Expr | None:
     if sum(map(query.lower().count, _NESTING)) > MAX_NESTING:
         return None
     try:
-        return ast.parse(query.replace(RANGE, "1m"))
+        expression = ast.parse(query.replace(RANGE, "1m"))
     except ValueError:
         return None
+    # The parser takes MetricsQL's `{a="1" or b="2"}`, whose filters a rewrite would lose.
+    return None if any(vector.matchers.or_matchers for vector in promql.selectors(expression)) else expression
 
 
 def scans_of(query: str) -> list[tuple[str, str]]:
     return signals.scans(query) if parsed(query) else []
 
 
-def over_step(query: str, seconds: int, step: int) -> str:
+def _read(api: Api, query: Query, window: Window, timeout: float) -> tuple[list[Row], list[str]]:
     """A step only samples. Where the query looks back over much less than a step, its mean over the step is asked."""
-    seconds = max(seconds, USUAL_INTERVAL)
-    if step <= 2 * seconds:
-        return query
-    # The comparison drops the NaN of a ratio with no traffic, which would spoil the mean.
-    return f"avg_over_time((({query}) > -Inf)[{step}s:{max(seconds, step // MAX_POINTS_IN_STEP)}s])"
+    text, step, seconds = query.text, window.step, max(query.template.window, ASSUMED_INTERVAL)
+    if step > 2 * seconds:
+        # The comparison drops the NaN of a ratio with no traffic, which would spoil the mean.
+        text = f"avg_over_time((({text}) > -Inf)[{step}s:{max(seconds, step // MAX_POINTS_IN_STEP)}s])"
+    return api.range(text, window, timeout)
 
 
 @dataclass(frozen=True)
@@ -69,7 +69,7 @@ class Curated:
         return Query(text, template, cost=max(cost, 1), detail=self)
 
     def fetch(self, api: Api, query: Query, window: Window, timeout: float) -> Reply:
-        rows, warnings = api.range(over_step(query.text, query.template.window, window.step), window, timeout)
+        rows, warnings = _read(api, query, window, timeout)
         several = len({row.labels.get("__name__") for row in rows}) > 1
         times, points = grid(window), []
         for row in rows:
@@ -102,7 +102,7 @@ def narrow_curated(series: Series) -> str:
 
 def fetch_one(api: Api, query: Query, window: Window, timeout: float) -> Reply:
     series = query.template
-    rows, warnings = api.range(over_step(query.text, series.window, window.step), window, timeout)
+    rows, warnings = _read(api, query, window, timeout)
     # Labels that a series lacks cannot be asked for, so rows with more of them may come too.
     rows.sort(key=lambda row: (row.labels.get("__name__") != series.labels.get("__name__"), len(row.labels)))
     return Reply([Points(series, grid(window), row.values) for row in rows[:1]], warnings)
@@ -114,7 +114,7 @@ class Split:
 
     def fetch(self, api: Api, query: Query, window: Window, timeout: float) -> Reply:
         template, points = query.template, []
-        rows, warnings = api.range(over_step(query.text, template.window, window.step), window, timeout)
+        rows, warnings = _read(api, query, window, timeout)
         for row in rows:
             if value := row.labels.get(template.mix):
                 carried = {**template.labels, template.mix: value}

@@ -29,7 +29,6 @@ _FILLER = {"http", "https", "server", "request", "requests", "response", "respon
 _FILLER |= {"duration", "latency", "time", "seconds", "milliseconds", "ms", "error", "errors", "failed", "failures"}
 _PARTS = ("_bucket", "_sum", "_count")
 _WORST: dict[Bad, Rollup] = {Bad.UP: "max", Bad.DOWN: "min", Bad.EITHER: "avg"}
-_RATE_UNITS = {"bytes": "bytes/s", "s": "", "ms": ""}
 _DISTRIBUTED = re.compile(r"[_.](seconds|bytes|milliseconds|duration|latency|size)$")
 
 
@@ -55,7 +54,7 @@ def generic_signals(metrics: Collection[str], catalogue: Catalogue) -> Iterator[
                 yield from _distribution(family, catalogue, native=False)
         elif metric.endswith("_max") and f"{metric.removesuffix('_max')}_count" in catalogue.metrics:
             continue  # Micrometer's slowest single request, which leaps about on a healthy service
-        elif f"{metric}_count" in metrics and describe(metric).unit in ("s", "ms"):
+        elif f"{metric}_count" in metrics and describe(metric).unit in signals.TIME_UNITS:
             meaning = signals.latency(metric, _subject(metric), describe(metric).unit, traffic="")
             yield Signal(meaning, signals.level(metric), rollup="max", tier=Tier.PERCENTILES, split=("quantile",))
         elif ":" in metric:
@@ -123,8 +122,7 @@ def _counter(metric: str) -> Signal:
     meaning = _guess(metric)
     # Seconds spent in each second are a load, and no latency.
     kind = Kind.SATURATION if meaning.kind == Kind.LATENCY else meaning.kind
-    unit = "cores" if "cpu" in metric and meaning.unit == "s" else _RATE_UNITS.get(meaning.unit, "/s")
-    meaning = replace(meaning, kind=kind, unit=unit, title=metric)
+    meaning = replace(meaning, kind=kind, unit=signals.rate_unit(metric, meaning.unit), title=metric)
     return Signal(meaning, signals.rate(metric), "counter", tier=Tier.DETAIL)
 
 
@@ -174,7 +172,7 @@ def _witness(metric: str, catalogue: Catalogue, witnesses: Witnesses) -> str:
 
 def _distribution(family: str, catalogue: Catalogue, *, native: bool) -> Iterator[Signal]:
     guess = _guess(family)
-    timed = guess.kind == Kind.LATENCY or guess.unit in ("s", "ms")
+    timed = signals.is_timed(guess)
     count = signals.request_signal(
         family if native else f"{family}_count", _subject(family), signals.count_query(family, (), native=native)
     )

@@ -1,24 +1,15 @@
 """Sorts a reply's rows by the component that they add up to, and says how to select each group again."""
 
-import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
+from bot.providers.conventions import pod_ending
 from bot.providers.prometheus import labels, promql
 from bot.providers.prometheus.api import Row
 from bot.providers.prometheus.components import Components, Owner
 from bot.providers.prometheus.signals import Signal
 from detectors.frame import series_key
-
-_GENERATED = "[b-df-hj-np-tv-z2-9]"
-"""The letters that Kubernetes makes up names from: with no vowels, they never spell a longer workload's name."""
-_POD_ENDINGS = (
-    f"-{_GENERATED}{{6,10}}-{_GENERATED}{{5}}",
-    f"-{_GENERATED}{{5}}",
-    "-[0-9]+",
-    f"-[0-9]+-{_GENERATED}{{5}}",
-)
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,7 +58,7 @@ class Group:
 
     def matchers(self) -> list[str]:
         shared = self.first.matchers if len(self.targets) == 1 else _matchers(list(self.targets))
-        return shared + [promql.matcher(name, "=", value) for name, value in self.split.items()]
+        return shared + promql.equal_to(self.split)
 
 
 def free_labels(rows: Sequence[Row], signal: Signal) -> list[str]:
@@ -85,7 +76,7 @@ class Grouper:
     def groups(self, signal: Signal, rows: Sequence[Row], others: Sequence[Row]) -> list[Group]:
         carried = set().union(*[row.labels for row in (*rows, *others)])
         splits = free_labels(rows, signal) if signal.split is None else sorted(carried.intersection(signal.split))
-        telling = tuple(sorted(carried & {*labels.IDENTITY, *signal.source.labels, "exported_node"}))
+        telling = tuple(sorted(carried & {*labels.IDENTITY, *signal.source.labels}))
         targets = self._targets.setdefault((signal.source, signal.process, telling), {})
         groups: dict[tuple[str, ...], Group] = {}
         for index, row in enumerate((*rows, *others)):
@@ -140,5 +131,5 @@ def _matchers(targets: Sequence[Target]) -> list[str]:
 
 def _like(pod: str, workload: str) -> str:
     """A pattern that also finds the workload's earlier and later pods."""
-    stem = promql.any_of([workload])
-    return next((stem + ending for ending in _POD_ENDINGS if re.fullmatch(stem + ending, pod)), promql.any_of([pod]))
+    ending = pod_ending(pod, workload)
+    return promql.any_of([workload if ending else pod]) + ending

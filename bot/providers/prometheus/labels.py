@@ -5,8 +5,8 @@ from collections.abc import Mapping
 
 from bot.investigate.scope import CLUSTER_LABELS, ENVIRONMENT_LABELS
 
-CLUSTER = (*CLUSTER_LABELS, "kubernetes_cluster", "k8s.cluster.name")
-ENVIRONMENT = (*CLUSTER, *ENVIRONMENT_LABELS, "deployment.environment", "deployment.environment.name")
+CLUSTER = CLUSTER_LABELS
+ENVIRONMENT = (*CLUSTER, *ENVIRONMENT_LABELS)
 # When a target's label clashes with the metric's own, Prometheus renames the metric's to `exported_*`.
 NAMESPACE = ("exported_namespace", "namespace", "kubernetes_namespace", "k8s_namespace_name", "k8s.namespace.name")
 POD = ("exported_pod", "pod", "kubernetes_pod_name", "pod_name", "k8s_pod_name", "k8s.pod.name")
@@ -26,7 +26,9 @@ SERVICE = (
     "component",
     "job",
 )
-MACHINE = ("node", "host", "hostname", "instance")
+NODE = ("exported_node", "node")
+MACHINE = (*NODE, "host", "hostname", "instance")
+CONTAINER = ("exported_container", "container")
 PLACE = ("region", "zone", "availability_zone")
 VERSION = ("version", "app_version", "service_version", "service.version", "app_kubernetes_io_version", "revision")
 

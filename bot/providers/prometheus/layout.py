@@ -55,7 +55,7 @@ def _name(components: Components, row: Mapping[str, str], *, node: bool = False)
 def _pods(components: Components) -> Iterator[tuple[str, str, str]]:
     for row in components.in_scope(components.topology.rows["kube_pod_info"]):
         if node_of(row):
-            pod = {name: value for name, value in row.items() if name not in ("node", "exported_node")}
+            pod = {name: value for name, value in row.items() if name not in labels.NODE}
             yield "node", _name(components, row, node=True), _name(components, pod)
 
 

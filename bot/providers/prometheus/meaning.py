@@ -5,10 +5,9 @@ from dataclasses import replace
 import promql_parser as ast
 
 from bot.providers.prometheus import labels, promql
-from bot.providers.prometheus.signals import percentile_name, recorded_range
+from bot.providers.prometheus.signals import is_timed, percentile_name, rate_unit, recorded_range
 from bot.providers.series import guessed
 from detectors.frame import Bad, Kind, Series
-from detectors.naming import describe
 
 _STATES = ("kube_pod_", "kube_node_", "kube_job_", "kube_deployment_", "kube_statefulset_", "kube_daemonset_")
 _RESCALED = {("ratio", "*", 100.0): "percent", ("s", "*", 1000.0): "ms", ("ms", "/", 1000.0): "s"}
@@ -70,15 +69,14 @@ def _of_call(call: ast.Call) -> Series:
     measured = [argument for argument in call.args if promql.selectors(argument)]
     inner = _meaning(measured[0]) if measured else Series("", "")
     if call.func.name == "histogram_quantile":
-        family = describe(inner.name.replace("_bucket", ""))
+        family = guessed(inner.name.replace("_bucket", ""))
         share = unwrapped(call.args[0])
         percentile = percentile_name(share.val) if isinstance(share, ast.NumberLiteral) else "percentile"
-        if family.kind == Kind.LATENCY or family.unit in ("s", "ms"):
+        if is_timed(family):
             return replace(inner, kind=Kind.LATENCY, bad=Bad.UP, unit=family.unit, title=f"{percentile} latency")
         return replace(inner, unit=family.unit)
     if call.func.name in ("rate", "irate"):
-        units = {"bytes": "bytes/s", "s": "cores" if "cpu" in inner.name else ""}
-        return replace(inner, unit=units.get(inner.unit, "/s") if inner.kind != Kind.ERRORS else "/s")
+        return replace(inner, unit="/s" if inner.kind == Kind.ERRORS else rate_unit(inner.name, inner.unit))
     return replace(inner, unit="") if call.func.name in ("changes", "resets", "count_over_time") else inner
 
 
@@ -114,7 +112,7 @@ def _complement(meaning: Series, whole: float) -> Series:
 def _quotient(above: ast.Expr, below: ast.Expr) -> Series:
     meaning = _meaning(above)
     if meaning.name.endswith("_sum") and _meaning(below).name.endswith("_count"):
-        family = describe(meaning.name.removesuffix("_sum"))
+        family = guessed(meaning.name.removesuffix("_sum"))
         title = "mean latency" if family.kind == Kind.LATENCY else ""
         return replace(meaning, kind=family.kind, bad=family.bad, unit=family.unit, title=title)
     if meaning.kind == Kind.ERRORS and meaning.bad == Bad.UP:

@@ -7,6 +7,7 @@ from dataclasses import replace
 import promql_parser as ast
 
 from bot.alerts.alert import Alert
+from bot.providers.conventions import STATE_METRICS, WORSE
 from bot.providers.failure import Failure
 from bot.providers.prometheus import labels, promql
 from bot.providers.prometheus.api import Api, Labels, Rule, Sample
@@ -21,14 +22,12 @@ from detectors.frame import Bad, Kind, Series, series_key
 
 MAX_CONDITIONS = 4
 """Sides of an `or` that are tried, to find the one that fired."""
-STATE_METRICS = "kube-state-metrics"
 _NOT_IDENTIFYING = {"alertname", "alertstate", "severity", "__name__", "uid", "prometheus", "prometheus_replica"}
 _ONLY_WHILE_TRUE = ("_reason", "kube_node_spec_taint", "kube_job_failed", "ALERTS")
 """Endings of metrics that have no series while all is well."""
 _REJECTED = (400, 422)
 """The server will not run the expression without its guards, which is no reason to think that it is failing."""
 _NODE_METRICS = ("node_", "kube_node_", "instance:node_", "instance_device:node_")
-_WORSE = {">": Bad.UP, ">=": Bad.UP, "<": Bad.DOWN, "<=": Bad.DOWN}
 
 
 def rule_for(name: str, carried: Mapping[str, str], rules: Sequence[Rule]) -> Rule | None:
@@ -154,7 +153,7 @@ class PagedSearch:
             meaning = replace(meaning, title=meaning.name)
         if condition.comparison == "==":
             return replace(meaning, bad=Bad.DOWN if condition.threshold == 0 else Bad.UP)
-        return replace(meaning, bad=_WORSE.get(condition.comparison, Bad.EITHER))
+        return replace(meaning, bad=WORSE.get(condition.comparison, Bad.EITHER))
 
     def _only_while_true(self, condition: Condition) -> bool:
         """Whether having no series means zero, as for a count of failing targets or a container's waiting reason."""

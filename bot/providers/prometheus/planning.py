@@ -131,7 +131,7 @@ class Planner:
             return Reading(signal, interval, self.matchers, f"without ({promql.label_list(replicas)})" if many else "")
         signal = replace(signal, split=signal.split or ())
         own = {"counter": list(labels.FAILED), "buckets": ["le"]}.get(signal.form, [])
-        kept = {*labels.IDENTITY, "exported_node", *signal.source.labels, *(signal.split or ()), *own} - set(replicas)
+        kept = {*labels.IDENTITY, *signal.source.labels, *(signal.split or ()), *own} - set(replicas)
         return Reading(signal, interval, self.matchers, f"by ({promql.label_list(self._catalogue.existing(kept))})")
 
     def _query(self, pieces: Sequence[Piece], step: int) -> Query:

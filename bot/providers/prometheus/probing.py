@@ -79,7 +79,7 @@ def stalled_at(api: Api, catalogue: Catalogue, at: int) -> int | None:
 
 def smallest_part(metric: str, slices: Sequence[Slice]) -> str:
     owner = min(slices, key=lambda part: part.series).labels
-    return promql.selector(metric, [promql.matcher(name, "=", value) for name, value in owner.items()])
+    return promql.selector(metric, promql.equal_to(owner))
 
 
 def _allow_for_coarser_history(api: Api, catalogue: Catalogue, selector: str, metric: str, start: int, at: int) -> None:

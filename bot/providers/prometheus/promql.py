@@ -55,6 +55,10 @@ def any_of(values: Iterable[str]) -> str:
     return "|".join(value.translate(_REGEX_ESCAPES) for value in values)
 
 
+def equal_to(labels: Mapping[str, str]) -> list[str]:
+    return [matcher(name, "=", value) for name, value in labels.items()]
+
+
 def where_carried(labels: Mapping[str, str]) -> list[str]:
     """Matchers that let through the series which lack the label."""
     return [matcher(name, "=~", any_of([value, ""])) for name, value in sorted(labels.items())]
@@ -136,8 +140,19 @@ def only(text: str, labels: Mapping[str, str]) -> str:
     """PromQL has no filter for results, but `absent` makes a row of any labels to match them with."""
     if not labels:
         return text
-    row = selector("no_such_metric", [matcher(name, "=", value) for name, value in labels.items()])
+    row = selector("no_such_metric", equal_to(labels))
     return f"({text}) and on ({label_list(labels)}) absent({row})"
+
+
+def regrouped(aggregate: ast.AggregateExpr, inner: ast.Expr, keep: Sequence[str] = ()) -> ast.Expr:
+    """The same aggregation of another expression, which also keeps these labels."""
+    modifier = aggregate.modifier
+    listed = modifier.labels if modifier else ()
+    if modifier and modifier.type == ast.AggModifierType.Without:
+        clause = f"without ({label_list(name for name in listed if name not in keep)})"
+    else:
+        clause = f"by ({label_list(dict.fromkeys([*listed, *keep]))})"
+    return ast.parse(f"{aggregate.op} {clause} ({inner.prettify()})")
 
 
 def passing_through(expression: ast.Expr, labels: Mapping[str, str]) -> dict[str, str]:

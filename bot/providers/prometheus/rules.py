@@ -52,7 +52,7 @@ def conditions(expression: ast.Expr) -> list[Condition]:
         present = inner if node.func.name == "absent" else f"last_over_time({inner})"
         return [Condition(ast.parse(f"count({present})"), "==", 0, absence=True)]
     if isinstance(node, ast.AggregateExpr) and str(node.op) in ("max", "min") and _is_filter(node.expr):
-        return [replace(each, signal=_regrouped(node, each.signal)) for each in conditions(node.expr)]
+        return [replace(each, signal=promql.regrouped(node, each.signal)) for each in conditions(node.expr)]
     if isinstance(node, ast.AggregateExpr) and str(node.op) in ("topk", "bottomk") and _is_filter(node.expr):
         return conditions(node.expr)  # it only limits the number of alerts
     if not isinstance(node, ast.BinaryExpr):
@@ -172,11 +172,3 @@ def _matching(node: ast.BinaryExpr) -> str:
         if modifier.card == cardinality:
             text += f" group_{side} ({promql.label_list(modifier.group_labels or ())})"
     return text
-
-
-def _regrouped(aggregate: ast.AggregateExpr, inner: ast.Expr) -> ast.Expr:
-    modifier = aggregate.modifier
-    word = "without" if modifier and modifier.type == ast.AggModifierType.Without else "by"
-    return ast.parse(
-        f"{aggregate.op} {word} ({promql.label_list(modifier.labels if modifier else ())}) ({inner.prettify()})"
-    )

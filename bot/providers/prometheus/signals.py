@@ -17,6 +17,7 @@ from detectors.frame import Bad, Kind, Series
 Subject = Literal["service", "node", "backend"]
 Rollup = Literal["sum", "avg", "max", "min"]
 
+TIME_UNITS = ("s", "ms")
 _RECORDED_RANGE = re.compile(r":.*?(\d+[smh])$")
 
 
@@ -109,6 +110,17 @@ def rate(metric: str, matchers: Sequence[str] = ()) -> str:
 
 def level(metric: str) -> str:
     return f"avg_over_time({promql.selector(metric)}[{RANGE}])"
+
+
+def rate_unit(metric: str, unit: str) -> str:
+    """Seconds spent in each second are cores, or a load with no unit."""
+    if unit in TIME_UNITS:
+        return "cores" if "cpu" in metric and unit == "s" else ""
+    return "bytes/s" if unit == "bytes" else "/s"
+
+
+def is_timed(meaning: Series) -> bool:
+    return meaning.kind == Kind.LATENCY or meaning.unit in TIME_UNITS
 
 
 def titled(subject: str, measure: str) -> str:

@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
+from bot.providers.conventions import workload_of
 from bot.providers.prometheus import labels, promql
 from bot.providers.prometheus.api import Api, Labels, by_part
 from bot.providers.prometheus.catalogue import Catalogue
@@ -18,7 +19,7 @@ _READ = {
     "kube_pod_owner": ("owner_kind", "owner_name"),
     "kube_replicaset_owner": ("replicaset", "owner_kind", "owner_name"),
     "kube_replicaset_created": ("replicaset",),
-    "kube_pod_info": ("node", "exported_node"),
+    "kube_pod_info": labels.NODE,
     "kube_node_labels": ("node", "label_topology_kubernetes_io_zone", "label_topology_kubernetes_io_region"),
     "node_uname_info": ("instance", "node", "nodename"),
     "up": (*labels.OWNER, *labels.MACHINE),
@@ -28,7 +29,6 @@ DESCRIBING = {*_READ, "kube_pod_container_info"}
 """Every investigation reads these, for the map and for deploys."""
 LEAST_SECONDS = 600
 """However short the window, the map is read over enough time to hold a scrape."""
-_GENERATED = re.compile(r"(-(?=[a-z]*\d)[a-z0-9]{5,10})?-[a-z0-9]{5}$|-\d+$")
 _SCHEDULED = re.compile(r"-\d{8,}$")
 """A CronJob names each Job after the minute at which it was due."""
 
@@ -51,7 +51,7 @@ class Topology:
 
     def workload(self, namespace: str, pod: str) -> str:
         """A pod that started after the map was read, or in a cluster with no such map, goes by its name."""
-        return self.workloads.get((namespace, pod)) or job_of(_GENERATED.sub("", pod)) or pod
+        return self.workloads.get((namespace, pod)) or workload_of(pod)
 
 
 def job_of(name: str) -> str:
@@ -126,7 +126,7 @@ def _read_machines(topology: Topology) -> None:
 
 
 def node_of(row: Mapping[str, str]) -> str:
-    return labels.value_of(row, ("exported_node", "node"))
+    return labels.value_of(row, labels.NODE)
 
 
 def _owner(row: Mapping[str, str]) -> str:
