@@ -43,7 +43,7 @@ def start_logging(config: Config) -> None:
     logging.basicConfig(level=logging.WARNING, handlers=[handler], force=True)
     logging.captureWarnings(True)
     logging.getLogger("bot").setLevel(logging.INFO)
-    # It warns whenever a sweep is late or a job is skipped, both of which are routine here.
+    # It warns whenever a task is offered while it runs, which is routine here.
     logging.getLogger("apscheduler").setLevel(logging.ERROR)
     # It warns of every attempt to reconnect, and the sweep already says that the database is away.
     logging.getLogger("psycopg.pool").setLevel(logging.ERROR)

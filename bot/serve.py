@@ -20,6 +20,7 @@ from bot.store.models import Incident
 from bot.tasks.metrics import OPEN_INCIDENTS, SLACK_CONNECTED
 from bot.tasks.runtime import Runtime, slack_settings
 from bot.tasks.scheduler import running_tasks
+from bot.tasks.workers import Workers
 from bot.web.app import create_app
 from bot.web.page.routes import page_routes
 
@@ -33,11 +34,11 @@ def serve(config: Config) -> None:
     start_logging(config)
     listener = _listen(config)
     runtime = Runtime(config, open_database(config.database))
-    slack = SlackConnection(runtime)
+    slack, workers = SlackConnection(runtime), Workers(config)
     app = create_app(
         config,
         receive=lambda alerts, events: receive(runtime.engine, config, alerts, events, runtime.clock()),
-        ready=lambda: _open_incidents(runtime) >= 0,
+        ready=lambda: workers.is_warm and _open_incidents(runtime) >= 0,
         routes=[*slack.routes, *page_routes(runtime)],
     )
     OPEN_INCIDENTS.set_function(lambda: _open_incidents(runtime))
@@ -48,7 +49,7 @@ def serve(config: Config) -> None:
     # Uvicorn raises the signal again after it has stopped. This keeps that from ending the process in mid-clean-up.
     for stopping in (signal.SIGTERM, signal.SIGINT):
         signal.signal(stopping, server.handle_exit)
-    with _alone_on_sqlite(runtime.engine), slack, running_tasks(config, runtime.engine):
+    with _alone_on_sqlite(runtime.engine), slack, running_tasks(config, runtime.engine, workers):
         log.info("serving", extra={"listen": config.http.listen, "database": describe(runtime.engine)})
         server.run([listener])
     log.info("stopped")

@@ -1,12 +1,15 @@
 """Work that is owed. It is written in the transaction that causes it, so no crash can come between the two."""
 
-from sqlalchemy import Engine, select
+from collections.abc import Callable
+
+from sqlalchemy import Engine, event, select
 from sqlalchemy.orm import Mapped, Session, mapped_column
 
 from bot.store.base import Base
 from bot.store.database import reading, writing
 
 LONGEST_RETRY_SECONDS = 30
+REQUESTED = "requested"
 
 
 class Pending(Base):
@@ -23,12 +26,22 @@ class Pending(Base):
 
 def request(session: Session, task: str, subject: int, at: float) -> None:
     """Have `task` run for `subject` at `at`, or sooner if it is already due sooner."""
+    session.info[REQUESTED] = True
     pending = session.get(Pending, (task, subject))
     if pending is None:
         session.add(Pending(task=task, subject=subject, due_at=at, requested_at=at))
     else:
         pending.due_at = min(at, pending.due_at)
         pending.requested_at = min(at, pending.requested_at or at)
+
+
+def on_request(tell: Callable[[], None]) -> None:
+    """From now on, call `tell` whenever this process has committed a request."""
+
+    @event.listens_for(Session, "after_commit")
+    def committed(session: Session) -> None:
+        if session.info.pop(REQUESTED, False):
+            tell()
 
 
 def due(engine: Engine, now: float) -> list[tuple[str, int]]:

@@ -2,6 +2,7 @@
 
 from sqlalchemy import Engine, Text, cast, select
 
+from bot.files.packing import pack, unpack
 from bot.investigate.snapshot import Snapshot
 from bot.store.blobs import compress_blobs, drop_blob, load_blob, save_blob
 from bot.store.models import Incident
@@ -10,14 +11,10 @@ PREFIX = "snapshot "
 
 
 def save_snapshot(engine: Engine, incident_id: int, snapshot: Snapshot) -> None:
-    from bot.files.snapshot import pack
-
     save_blob(engine, f"{PREFIX}{incident_id}", pack(snapshot))
 
 
 def load_snapshot(engine: Engine, incident_id: int) -> Snapshot | None:
-    from bot.files.snapshot import unpack
-
     data = load_blob(engine, f"{PREFIX}{incident_id}")
     return unpack(data) if data else None
 

@@ -4,5 +4,8 @@ from pkgutil import resolve_name
 
 from bot.tasks.table import TASKS
 
-for name in ("bot.cli", "bot.tasks.workers", "bot.providers.prometheus", *(task.function for task in TASKS.values())):
+IMPORTED_LATE = ("bot.providers.prometheus", "httpcore", "PIL.PngImagePlugin")
+"""The first investigation would otherwise wait for these."""
+
+for name in ("bot.cli", "bot.tasks.workers", *IMPORTED_LATE, *(task.function for task in TASKS.values())):
     resolve_name(name)

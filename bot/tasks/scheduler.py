@@ -1,6 +1,7 @@
 """Handing due tasks to workers. APScheduler does it on one machine; on several, Procrastinate shares them out."""
 
 import logging
+import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
@@ -20,15 +21,16 @@ from bot.tasks.workers import CREWS, Workers
 
 log = logging.getLogger(__name__)
 
-SWEEP_SECONDS = 0.1  # one indexed read of a table of a few rows; the longest that a due task goes unnoticed
-DATABASE_AWAY_SECONDS = 1
+SWEEP_SECONDS = 0.1  # one indexed read of a few rows. A new request does not wait for it; one booked for later does
+AWAY_SECONDS = 1
 
 Offer = Callable[[Sequence[tuple[str, int]]], None]
 
 
 @contextmanager
-def running_tasks(config: Config, engine: Engine) -> Iterator[None]:
-    workers = Workers(config)
+def running_tasks(config: Config, engine: Engine, workers: Workers) -> Iterator[None]:
+    requested, stopping = workers.requested, threading.Event()
+    pending.on_request(requested.set)
     scheduler = BackgroundScheduler(
         timezone=UTC,
         executors={lane: ThreadPoolExecutor(crew.size) for lane, crew in CREWS.items()},
@@ -47,10 +49,11 @@ def running_tasks(config: Config, engine: Engine) -> Iterator[None]:
                 timing = {"seconds": every, "next_run_time": datetime.now(UTC)}
                 scheduler.add_job(workers.run, "interval", [name], executor=Lane.BACKGROUND, **timing)
         scheduler.add_job(workers.warm_up)
-        scheduler.add_job(_sweep, "interval", [engine, offer], seconds=SWEEP_SECONDS)
         scheduler.start()
+        threading.Thread(target=_keep_sweeping, args=(engine, offer, requested, stopping), daemon=True).start()
         stack.callback(workers.stop)
         stack.callback(scheduler.shutdown, wait=False)
+        stack.callback(stopping.set)
         yield
 
 
@@ -65,13 +68,23 @@ def _offer_here(scheduler: BackgroundScheduler, workers: Workers) -> Offer:
     return offer
 
 
+def _keep_sweeping(engine: Engine, offer: Offer, requested: threading.Event, stopping: threading.Event) -> None:
+    while not stopping.is_set():
+        requested.clear()
+        try:
+            _sweep(engine, offer)
+        except OperationalError as error:
+            log.warning("the database did not answer: %s", first_line(error))
+            stopping.wait(AWAY_SECONDS)
+        except Exception:
+            # Nothing would ever run again if this thread ended.
+            log.exception("due tasks were not handed out")
+            stopping.wait(AWAY_SECONDS)
+        requested.wait(SWEEP_SECONDS)
+
+
 def _sweep(engine: Engine, offer: Offer) -> None:
-    try:
-        due = pending.due(engine, time.time())
-    except OperationalError as error:
-        log.warning("the database did not answer: %s", first_line(error))
-        time.sleep(DATABASE_AWAY_SECONDS)
-        return
+    due = pending.due(engine, time.time())
     LAST_SWEEP.set_to_current_time()
     DUE_TASKS.set(len(due))
     if due:

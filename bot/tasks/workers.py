@@ -14,6 +14,7 @@ from queue import LifoQueue
 
 from bot.config import Config
 from bot.logs import start_logging
+from bot.store import pending
 from bot.store.database import connect
 from bot.tasks.metrics import RUNNING_TASKS, TASK_RUNS, TASK_SECONDS, WORKER_DEATHS
 from bot.tasks.run import run_task
@@ -59,11 +60,15 @@ class Worker:
         self.process.start()
         theirs.close()
 
-    def run(self, name: str, subject: int, patience: int) -> str:
+    def run(self, name: str, subject: int, patience: int, requested: threading.Event) -> str:
+        """The outcome. Before it, the process sends None each time that it has requested another task."""
+        deadline = time.monotonic() + patience
         try:
             self.pipe.send((name, subject))
-            if self.pipe.poll(patience):
-                return "done" if self.pipe.recv() else "failed"
+            while self.pipe.poll(max(deadline - time.monotonic(), 0)):
+                if (ended_well := self.pipe.recv()) is not None:
+                    return "done" if ended_well else "failed"
+                requested.set()
         except (EOFError, OSError):
             pass
         self.kill()
@@ -78,17 +83,22 @@ class Workers:
     """Every lane's processes. Each starts when it is first needed, and again if it has died."""
 
     def __init__(self, config: Config) -> None:
+        self.requested = threading.Event()
+        """Set when a task has requested another."""
         self._config = config
         self._idle: dict[Lane, LifoQueue[Worker | None]] = {lane: LifoQueue() for lane in Lane}
         self._started: set[Worker] = set()
         self._stopping = False
+        self.is_warm = False
         for lane, crew in CREWS.items():
             for _ in range(crew.size):
                 self._idle[lane].put(None)
 
     def warm_up(self) -> None:
+        """So that the first page finds its workers waiting."""
         for lane in (Lane.REPLIES, Lane.INVESTIGATIONS):
             self._idle[lane].put(self._alive(self._idle[lane].get(), lane))
+        self.is_warm = True
 
     def run(self, name: str, subject: int = 0) -> None:
         """Run a task in its lane, and wait for it."""
@@ -97,8 +107,9 @@ class Workers:
         try:
             if not self._stopping:
                 worker = self._alive(worker, lane)
+                patience = self._config.deadline + CREWS[lane].patience
                 with TASK_SECONDS.labels(name).time(), RUNNING_TASKS.labels(name).track_inprogress():
-                    outcome = worker.run(name, subject, self._config.deadline + CREWS[lane].patience)
+                    outcome = worker.run(name, subject, patience, self.requested)
                 TASK_RUNS.labels(name, outcome).inc()
         finally:
             self._idle[lane].put(worker)
@@ -131,6 +142,7 @@ def _work(pipe: Connection, config: Config, lane: Lane) -> None:
     threading.Thread(target=_end_with_parent, daemon=True).start()
     start_logging(config)
     runtime = Runtime(config, connect(config.database))
+    pending.on_request(lambda: pipe.send(None))
     gc.freeze()
     gc.set_threshold(COLLECT_AFTER_OBJECTS)
     try:

@@ -24,12 +24,12 @@ def free_port():
         return probe.getsockname()[1]
 
 
-def eventually(condition, timeout=90):
+def eventually(condition, timeout=90, pause=0.05):
     """The first truthy result of `condition()`. The timeout only ends a hung test."""
     deadline = time.monotonic() + timeout
     while not (result := condition()):
         assert time.monotonic() < deadline, f"still not true after {timeout} s"
-        time.sleep(0.05)
+        time.sleep(pause)
     return result
 
 

@@ -1,7 +1,7 @@
 import pytest
 from sqlalchemy import func, select
 
-from bot.files.snapshot import pack
+from bot.files.packing import pack
 from bot.store.base import Base
 from bot.store.blobs import BlobPart
 from bot.store.database import reading
