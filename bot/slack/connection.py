@@ -21,7 +21,7 @@ from bot.tasks.runtime import Runtime
 log = logging.getLogger(__name__)
 
 RETRY_SECONDS = 5
-PING_SECONDS = 3  # a dropped socket is noticed within five of these; a command sent meanwhile is lost
+PING_SECONDS = 1  # a dropped socket is noticed within five of these; a command sent meanwhile is lost
 LARGEST_BODY = 1 << 20  # Slack's largest message is a fraction of this
 
 
@@ -33,7 +33,8 @@ class SlackConnection:
         self._app: App | None = None
         self._socket: SocketModeHandler | None = None
         self._closing = threading.Event()
-        self.routes = [Route("/slack/events", self._events, methods=["POST"])] if runtime.slack.signing_secret else []
+        events = Route("/slack/events", self._events, methods=["POST"], max_body_size=LARGEST_BODY)
+        self.routes = [events] if runtime.slack.signing_secret else []
 
     def __enter__(self) -> Self:
         try:
@@ -84,10 +85,7 @@ class SlackConnection:
 
     async def _events(self, request: Request) -> Response:
         """Bolt's own adapter would run listeners on the event loop, and read a body of any size."""
-        body = b""
-        async for chunk in request.stream():
-            if len(body := body + chunk) > LARGEST_BODY:
-                return PlainTextResponse("the body is too large\n", 413)
+        body = await request.body()
         if self._app is None:
             return PlainTextResponse("not connected to Slack yet\n", 503)
         try:
