@@ -2,6 +2,7 @@
 
 from sqlalchemy.orm import Session
 
+from bot.investigate.request import AFTERMATH_SECONDS
 from bot.store.models import Incident
 from bot.store.pending import request
 from detectors.seconds import HOUR
@@ -16,7 +17,6 @@ LONGEST_SECONDS = 6 * HOUR
 FLAP_SECONDS = 1800  # an alert that returns this soon after its incident closed reopens it
 OLDEST_SECONDS = 24 * HOUR  # beyond this, a return is a new incident with a new baseline
 PAST_SECONDS = HOUR  # a moment older than this is history, and is looked at once
-AFTERMATH_SECONDS = 900
 
 
 def refresh(session: Session, incident: Incident, now: float) -> None:

@@ -3,6 +3,7 @@
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field
 from itertools import chain, product
+from operator import attrgetter
 
 import networkx as nx
 
@@ -115,11 +116,31 @@ def _by_metrics(outage: Outage, subject: Subject, calls: nx.DiGraph) -> str:
     if explains or any(line.explained_by in causes or _is_called(first, line.explained_by) for line in own):
         # Between components that no call graph knows, the ranking has only timing to go by.
         guessed = own and subject.component and first.component and not mapped
-        return BY_TIMING if guessed else "one explains the other"
+        return _by_timing(outage, subject, leading, own) if guessed else "one explains the other"
     # Where the call graph knows both and does not join them, changing together is chance.
     if own and leading and not mapped and abs(_leading(own).time - _leading(leading).time) <= TOGETHER_SECONDS:
-        return BY_TIMING
+        return _by_timing(outage, subject, leading, own)
     return ""
+
+
+def _by_timing(outage: Outage, subject: Subject, ours: Sequence[Line], theirs: Sequence[Line]) -> str:
+    """Timing is weak evidence. It gives way to other owners, and to a change event of its own on each side."""
+    for owner in (attrgetter("namespace"), attrgetter("team")):
+        known = set(filter(None, map(owner, outage.subjects)))
+        if known and owner(subject) and owner(subject) not in known:
+            return ""
+    timeline = outage.incident.report.timeline if outage.incident.report else []
+    first_moves: dict[str, int] = {}
+    for line in filter(lambda line: line.type == "finding", timeline):
+        first_moves.setdefault(line.component, line.time)
+    deployed = {
+        line.component
+        for line in timeline
+        if line.type == "event" and 0 <= first_moves.get(line.component, 0) - line.time <= SPREAD_SECONDS
+    }
+    own = {line.component for line in theirs}
+    rest = {outage.incident.suspect, *(name for line in ours for name in (line.component, line.explained_by))} - own
+    return "" if deployed & own and deployed & rest else BY_TIMING
 
 
 def doubt_about(outage: Outage, subject: Subject) -> str:

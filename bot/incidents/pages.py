@@ -53,14 +53,19 @@ def match_pages(runtime: Runtime) -> None:
 
 def attach_pages(session: Session, now: float) -> None:
     """The first page's thread becomes the incident's home, and the others get a pointer to it."""
-    waiting = select(StoredPage, Incident).select_from(StoredPage).join(StoredAlert)
+    waiting = select(StoredPage, Incident, StoredAlert.doubt).select_from(StoredPage).join(StoredAlert)
     waiting = waiting.join(Incident, Incident.id == StoredAlert.incident_id).where(StoredPage.incident_id.is_(None))
-    for stored, incident in session.execute(waiting.order_by(StoredPage.id)).all():
+    for stored, incident, doubt in session.execute(waiting.order_by(StoredPage.id)).all():
         stored.incident_id = incident.id
         # With no webhook, nothing else tells that an alert that is already known has fired again.
         if incident.opened_at > now - OLDEST_SECONDS:
             wake(session, incident, now)
-        if not incident.thread_ts and incident.state == "open":
+        # Deleting its summary twice stopped it, and a pointer would lead nowhere.
+        if deleted := incident.state == "stopped" and not incident.stopped_by and not doubt:
+            incident.state, incident.closed_at = "open", None
+            refresh(session, incident, now)
+        # A page that may be another outage's must not be given this one's verdict.
+        if deleted or (not incident.thread_ts and incident.state == "open" and not doubt):
             incident.channel, incident.thread_ts, incident.permalink = stored.channel, stored.page.thread, ""
         request(session, "deliver", incident.id, now)
 

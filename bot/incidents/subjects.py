@@ -14,15 +14,14 @@ from bot.investigate.scope import (
     named_components,
     words_of,
 )
+from bot.providers.conventions import REPORTERS, is_stage, workload_of
 from bot.slack.matching import FILLER, words
 
-# These name who measured the trouble, not who has it.
-COLLECTOR = re.compile(r"kube-state-metrics|kubelet|cadvisor|exporter|blackbox|^kubernetes-|^nodes?$")
+# A page has no map to tell which database or machine is behind an exporter.
+COLLECTOR = re.compile(rf"{REPORTERS.pattern}|exporter|blackbox|^nodes?$")
 WORKLOAD_LABELS = ("statefulset", "daemonset")
 HOST_LABELS = ("node", "nodename", "host", "hostname", "InstanceId")
-# What Kubernetes adds to a workload's name: a ReplicaSet's hash, then five characters or an ordinal.
-POD_SUFFIX = re.compile(r"(-[b-df-hj-np-tv-z\d]{6,10})?-([b-df-hj-np-tv-z\d]{5}|\d+)$")
-STAGES = {"production", "staging", "development"}
+TITLE_STAGES = {"production", "staging", "development"}  # in a title, "test" or "preview" is seldom a stage
 
 
 @dataclass(frozen=True)
@@ -30,6 +29,7 @@ class Subject:
     rule: str
     component: str
     namespace: str
+    team: str
     host: str
     environment: tuple[tuple[str, str], ...]
     title: frozenset[str]
@@ -49,18 +49,19 @@ def subject_of(alert: Alert, aliases: Aliases) -> Subject:
     candidates = [
         *(labels.get(label, "") for label in WORKLOAD_LABELS),
         *named_components(labels),
-        POD_SUFFIX.sub("", labels.get("pod", "")),
+        workload_of(labels.get("pod", "")),
     ]
     component = next((name for name in candidates if name and not COLLECTOR.search(name)), "")
     host = next((labels[label] for label in HOST_LABELS if labels.get(label)), "")
     title = frozenset(word for word in words(alert.name) if not word.isdigit()) - FILLER - {"firing"}
     environment = environment_of(labels)
-    if not labels and len(stage := words_of(alert.name) & STAGES) == 1:
+    if not labels and len(stage := words_of(alert.name) & TITLE_STAGES) == 1:
         environment = {"environment": stage.pop()}
     return Subject(
         rule=alert.name,
         component=aliases(component),
         namespace=labels.get("exported_namespace") or labels.get("namespace", "") if component else "",
+        team=labels.get("team") or labels.get("owner", ""),
         host=host or ("" if component else re.sub(r":\d+$", "", labels.get("instance", ""))),
         environment=tuple(environment.items()),
         title=title,
@@ -76,8 +77,8 @@ def environment_of(labels: Mapping[str, str]) -> dict[str, str]:
     {'environment': 'production', 'cluster': 'eu-1'}
     """
     stage = words_of(next((labels[label] for label in ENVIRONMENT_LABELS if labels.get(label)), ""))
-    if not stage and (named := words_of(labels.get("namespace", ""))) <= REHEARSALS | STAGES:
-        stage = named
+    if not stage and is_stage(labels.get("namespace", "")):
+        stage = words_of(labels["namespace"])
     cluster = next((labels[label] for label in CLUSTER_LABELS if labels.get(label)), "")
     found = {"environment": "-".join(sorted(stage)), "cluster": cluster}
     return {name: value for name, value in found.items() if value}

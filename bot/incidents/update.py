@@ -15,6 +15,7 @@ from bot.incidents.mutes import with_mutes
 from bot.incidents.news import tell_news
 from bot.incidents.outages import is_any_still_failing
 from bot.incidents.pages import firing_alerts
+from bot.incidents.separating import without_other_outages
 from bot.investigate.charts.timeline import charted, timeline_chart
 from bot.investigate.components import known_components
 from bot.investigate.pull import pull
@@ -92,7 +93,8 @@ def _investigate(runtime: Runtime, incident: Incident, request: Request, now: fl
     with reading(runtime.engine) as session:
         snapshot = with_mutes(session, snapshot, incident.environment, incident.id, runtime.clock())
         failures = snapshot.failures or queries.watch_blindness(session, incident.id)
-    report = with_faded_change(incident.report, summarise(replace(snapshot, failures=failures)), snapshot)
+    own = without_other_outages(replace(snapshot, failures=failures), incident.elsewhere)
+    report = with_faded_change(incident.report, summarise(own), own)
     if report.recovered and is_any_still_failing(report, request.alerts, Aliases(runtime.config.aliases)):
         report = structs.replace(report, recovered=False)
     report = structs.replace(report, series_ranking=report.series_ranking[:RANKING_KEPT])

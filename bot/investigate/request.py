@@ -5,6 +5,9 @@ import msgspec
 from bot.alerts.alert import Alert
 from detectors.case import ChangeEvent
 
+AFTERMATH_SECONDS = 900
+"""How far the data reaches beyond a moment that is long past."""
+
 
 class Request(msgspec.Struct, frozen=True, kw_only=True):
     at: int

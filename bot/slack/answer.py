@@ -85,7 +85,7 @@ def _prepare(runtime: Runtime, interaction: Interaction) -> Effect:
         case Click() if wanted.action in feedback.LABEL_ACTIONS:
             return partial(feedback.label, config, wanted, asked.user)
         case Click() if wanted.action != Action.SERVICE_MAP:
-            return partial(clicks.apply, wanted, asked.user)
+            return partial(clicks.apply, config, wanted, asked.user)
         case Investigate(component=""):
             _check_channel(runtime, asked)
             return partial(orders.investigate, interaction, wanted)

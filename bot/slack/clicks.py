@@ -3,13 +3,16 @@
 from sqlalchemy import Engine, select
 from sqlalchemy.orm import Session
 
+from bot.config import Config
 from bot.errors import InputError
 from bot.files.headers import series_from_header
 from bot.incidents import lifecycle
 from bot.incidents.mutes import add_mute, end_mute, entry
 from bot.incidents.news import acknowledge
+from bot.incidents.separating import separate
 from bot.incidents.subjects import environment_of
 from bot.investigate.report import Line
+from bot.investigate.scope import Aliases
 from bot.slack.interactions import NO_REPLY, private
 from bot.slack.views import mutes as views
 from bot.slack.views.actions import MUTE_SECONDS, Action, Click
@@ -19,7 +22,7 @@ from bot.store.pending import request
 from bot.store.slack import Post, Reply
 
 
-def apply(click: Click, user: str, session: Session, now: float) -> Reply:
+def apply(config: Config, click: Click, user: str, session: Session, now: float) -> Reply:
     if click.action == Action.UNMUTE:
         return _unmute(session, click, now)
     incident = clicked_incident(session, click)
@@ -35,6 +38,9 @@ def apply(click: Click, user: str, session: Session, now: float) -> Reply:
             lifecycle.refresh(session, incident, now)
         case Action.STOP:
             lifecycle.stop(session, incident, user, now)
+        case Action.SEPARATE:
+            separate(session, incident, int(click.subject), Aliases(config.aliases), now)
+            return private("Separated: each now has its own summary, which leaves the other out.")
         case Action.SHOW_ALL | Action.SHOW_FEWER:
             incident.show_all = click.action == Action.SHOW_ALL
             request(session, "deliver", incident.id, now)

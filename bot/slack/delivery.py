@@ -27,14 +27,14 @@ from bot.slack.rendering import summary_renderer
 from bot.slack.views.blocks import Message
 from bot.store.database import amend, reading, writing
 from bot.store.models import Incident, Mute, News, StoredPage
-from bot.store.slack import Interaction, Post
+from bot.store.slack import Interaction, Post, summary_key
 from bot.tasks.runtime import Runtime
 from detectors.seconds import DAY
 
 log = logging.getLogger(__name__)
 
 # How long an incident that came by webhook waits for its page, before it is posted in the configured channel.
-PAGE_WAIT_SECONDS = 2
+PAGE_WAIT_SECONDS = 1.5
 USUAL_PAGE_WAIT_SECONDS = 8  # where pages do come: a pager posts some seconds after Alertmanager
 PAGES_REMEMBERED_SECONDS = 14 * DAY
 GIVE_UP_SECONDS = DAY
@@ -74,12 +74,8 @@ def announce_unmute(runtime: Runtime, mute_id: int) -> None:
 def _deliver(runtime: Runtime, incident: Incident) -> float | None:
     if not incident.channel:
         return _choose_channel(runtime, incident)
-    spot = Spot(
-        f"summary {incident.id} {incident.channel} {incident.thread_ts}",
-        incident.channel,
-        incident.thread_ts,
-        incident.id,
-    )
+    home = (incident.channel, incident.thread_ts)
+    spot = Spot(summary_key(incident.id, *home), *home, incident.id)
     similar = similar_incident(runtime, incident)
     with reading(runtime.engine) as session:
         posts = {post.key: post for post in session.scalars(select(Post).filter_by(incident_id=incident.id))}
@@ -116,6 +112,8 @@ def _place_summary(
     runtime: Runtime, incident: Incident, spot: Spot, render: Callable[[str], Message]
 ) -> tuple[Post, float | None]:
     """The words never wait for the chart. Also returns when to try again for a chart that is not shown yet."""
+    if incident.chart and not (incident.chart_file or incident.chart_shown):
+        place_with_picture(runtime, spot, render, [])
     again_at = _upload_chart(runtime, incident)
     now = runtime.clock()
     worth_trying = now < incident.chart_uploaded_at + PICTURE_SECONDS or not incident.chart_shown

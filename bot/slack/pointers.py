@@ -9,9 +9,10 @@ from bot.incidents.outages import SPREAD_SECONDS
 from bot.slack.calls import Refused
 from bot.slack.posts import Deleted, Spot, place
 from bot.slack.views import replies
+from bot.slack.views.state import Doubt
 from bot.store.database import reading
 from bot.store.models import Incident, StoredAlert, StoredPage
-from bot.store.slack import Post
+from bot.store.slack import Post, pointer_key
 from bot.tasks.runtime import Runtime
 
 MOST_POINTERS = 10  # while one outage spreads: more would be as noisy as the pages
@@ -19,17 +20,18 @@ MOST_POINTERS = 10  # while one outage spreads: more would be as noisy as the pa
 
 def point_to(runtime: Runtime, incident: Incident, moved: list[Post]) -> None:
     """A summary that has moved to its page's thread leaves a pointer, and the other pages get one."""
-    doubts = {
-        Spot(post.key, post.channel, post.thread_ts, incident.id): "" for post in moved if post.ts or post.attempted_at
+    doubts: dict[Spot, Doubt | None] = {
+        Spot(post.key, post.channel, post.thread_ts, incident.id): None
+        for post in moved
+        if post.ts or post.attempted_at
     }
     with reading(runtime.engine) as session:
         pages = select(StoredPage, StoredAlert.doubt).join(StoredAlert).order_by(StoredPage.id)
-        for page, doubt in session.execute(pages.where(StoredPage.id.in_(_answered(session, incident)))):
-            channel, thread = page.channel, page.page.thread
-            if (channel, thread) != (incident.channel, incident.thread_ts):
-                doubts.setdefault(
-                    Spot(f"pointer {incident.id} {channel} {thread}", channel, thread, incident.id), doubt
-                )
+        for page, text in session.execute(pages.where(StoredPage.id.in_(_answered(session, incident)))):
+            there = (page.channel, page.page.thread)
+            if there != (incident.channel, incident.thread_ts):
+                spot = Spot(pointer_key(incident.id, *there), *there, incident.id)
+                doubts.setdefault(spot, Doubt(text, incident.id, page.alert_id or 0) if text else None)
     for spot, doubt in doubts.items():
         # Readers in another channel may be unable to open the link.
         headline = incident.report.headline if incident.report and spot.channel != incident.channel else ""

@@ -7,7 +7,6 @@ from bot.config import Config
 from bot.errors import InputError
 from bot.incidents import queries
 from bot.incidents.export import export_incident
-from bot.incidents.lifecycle import AFTERMATH_SECONDS
 from bot.incidents.mutes import with_mutes
 from bot.incidents.subjects import environment_of
 from bot.investigate.charts.graph import graph_chart
@@ -17,9 +16,10 @@ from bot.investigate.lookup import find_series, unknown
 from bot.investigate.pull import pull
 from bot.investigate.question import why
 from bot.investigate.report import Report
-from bot.investigate.request import Request
+from bot.investigate.request import AFTERMATH_SECONDS, Request
 from bot.investigate.scope import Aliases, is_called
 from bot.investigate.summary import summarise
+from bot.investigate.wording import listed
 from bot.slack import commands
 from bot.slack.calls import upload
 from bot.slack.clicks import clicked_incident
@@ -33,6 +33,8 @@ from bot.watch.health import health_reply
 from detectors.seconds import DAY, HOUR
 
 GRAPH_SECONDS = HOUR
+MOST_NAMED = 10
+"""Components offered to someone who named none of them."""
 
 
 def answer(runtime: Runtime, asked: Asked, wanted: commands.Command | Click) -> Reply:
@@ -82,7 +84,10 @@ def known_component(config: Config, word: str, resembles: str = "") -> str:
         return Aliases(config.aliases)(meant[0])
     if meant:
         raise InputError(f"There are several: {', '.join(meant)}. Which one?")
-    raise InputError(unknown("I know no component or command", word, [*known, *filter(None, [resembles])]))
+    complaint = unknown("I know no component", word, [*known, *filter(None, [resembles])])
+    if not complaint.endswith("?"):
+        complaint += f". I know {listed(sorted(known), MOST_NAMED)}. Type help for the commands."
+    raise InputError(complaint)
 
 
 def doubt_of_event(config: Config, event: commands.Event) -> str:

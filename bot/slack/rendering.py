@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import Literal
 
-from sqlalchemy import select
+from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
 from bot.config import Config
@@ -13,7 +13,7 @@ from bot.incidents.mutes import active_mutes, entry
 from bot.incidents.queries import alerts_of
 from bot.slack.feedback import with_feedback
 from bot.slack.views.blocks import Message
-from bot.slack.views.state import Acknowledged, IncidentState, Similar
+from bot.slack.views.state import Acknowledged, Doubt, IncidentState, Similar
 from bot.slack.views.summary import failed, looking, summary
 from bot.store.models import Acknowledgement, Incident, StoredAlert, StoredPage
 
@@ -48,13 +48,19 @@ def _state(session: Session, config: Config, incident: Incident, now: float) -> 
         mutes=[entry(mute) for mute in active_mutes(session, now) if mute.incident_id == incident.id],
         show_all=incident.show_all,
         notes=_notes(session, incident),
+        doubts=_doubts(session, incident),
         failure=incident.failure,
     )
 
 
 def _notes(session: Session, incident: Incident) -> list[str]:
-    """That its page may be another alert's, or that an alert may be another outage's."""
+    """That its page may be another alert's."""
     page = select(StoredPage.doubt).filter_by(incident_id=incident.id).order_by(StoredPage.id).limit(1)
-    alerts = select(StoredAlert.doubt).filter_by(incident_id=incident.id).where(StoredAlert.doubt != "")
-    notes = [*session.scalars(page), *session.scalars(alerts.order_by(StoredAlert.id))]
-    return list(dict.fromkeys(filter(None, notes)))
+    return list(filter(None, session.scalars(page)))
+
+
+def _doubts(session: Session, incident: Incident) -> list[Doubt]:
+    first = func.min(StoredAlert.id)
+    doubted = select(StoredAlert.doubt, first).filter_by(incident_id=incident.id).where(StoredAlert.doubt != "")
+    found = session.execute(doubted.group_by(StoredAlert.doubt).order_by(first))
+    return [Doubt(text, incident.id, alert) for text, alert in found]

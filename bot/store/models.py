@@ -48,6 +48,8 @@ class Incident(Base):
     """Typed by a person."""
     environment: Mapped[dict[str, str]] = mapped_column(default=dict)
     """Its cluster and environment labels."""
+    elsewhere: Mapped[list[str]] = mapped_column(default=list)
+    """Components that a person said belong to another outage."""
     asked_by: Mapped[str] = mapped_column(default="")
     """Empty when an alert opened it."""
     paged_on: Mapped[str] = mapped_column(default="", index=True)

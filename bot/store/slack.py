@@ -70,6 +70,14 @@ class Post(Base):
     deletions: Mapped[int] = mapped_column(default=0)
 
 
+def summary_key(incident_id: int, channel: str, thread_ts: str) -> str:
+    return f"summary {incident_id} {channel} {thread_ts}"
+
+
+def pointer_key(incident_id: int, channel: str, thread_ts: str) -> str:
+    return f"pointer {incident_id} {channel} {thread_ts}"
+
+
 class Pace(Base):
     """One of Slack's rate limits, shared by every process and replica."""
 

@@ -40,6 +40,7 @@ def upgrade() -> None:
         sa.Column("component", sa.Text(), nullable=False),
         sa.Column("labels", sa.LargeBinary(), nullable=False),
         sa.Column("environment", sa.LargeBinary(), nullable=False),
+        sa.Column("elsewhere", sa.LargeBinary(), nullable=False),
         sa.Column("asked_by", sa.Text(), nullable=False),
         sa.Column("paged_on", sa.Text(), nullable=False),
         sa.Column("channel", sa.Text(), nullable=False),

@@ -29,6 +29,7 @@ class Action(StrEnum):
     SHOW_FEWER = "show_fewer"
     CAUSE = "cause"
     STOP = "stop"
+    SEPARATE = "separate"
 
 
 MUTE_SECONDS = {Action.MUTE_HOUR: HOUR, Action.MUTE_DAY: DAY, Action.MUTE_UNTIL_RETRAINED: None}
@@ -40,7 +41,7 @@ class Click:
     incident: int
     """0 in a list of mutes, which belongs to no incident."""
     subject: str = ""
-    """The line's id; for `UNMUTE`, the mute's."""
+    """The line's id; for `UNMUTE`, the mute's; for `SEPARATE`, the alert's."""
 
     @property
     def value(self) -> str:

@@ -5,7 +5,9 @@ from collections.abc import Sequence
 from bot.investigate.report import Line, Report
 from bot.slack.escape import OWN_URL, clock, escape, link
 from bot.slack.manifest import COMMAND
-from bot.slack.views.blocks import Message, context, fits, image, section, sections
+from bot.slack.views.actions import Action, Click, button
+from bot.slack.views.blocks import Block, Message, context, fits, image, section, sections
+from bot.slack.views.state import Doubt
 
 MOST_ROWS = 100
 """More is not read on a phone."""
@@ -69,13 +71,16 @@ def recovered(report: Report) -> Message:
     )
 
 
-def pointer(url: str, headline: str = "", doubt: str = "") -> Message:
+def pointer(url: str, headline: str = "", doubt: Doubt | None = None) -> Message:
     """For the thread of a page whose incident is answered elsewhere. In doubt, that one's verdict is not passed on."""
     opening = "Followed together with" if doubt else "Same incident as"
-    rest = f" {escape(doubt or headline, 400)}".rstrip()
-    return Message(
-        f"{opening} another page.{rest}", [section(f"{opening} {link(url, 'another page', OWN_URL)}.{rest}")]
-    )
+    rest = f" {escape(doubt.text if doubt else headline, 400)}".rstrip()
+    row = section(f"{opening} {link(url, 'another page', OWN_URL)}.{rest}", not_related(doubt) if doubt else None)
+    return Message(f"{opening} another page.{rest}", [row])
+
+
+def not_related(doubt: Doubt) -> Block:
+    return button("Not related", Click(Action.SEPARATE, doubt.incident, str(doubt.alert)))
 
 
 def usage() -> Message:

@@ -38,6 +38,15 @@ class Similar:
     cause: str = ""
 
 
+@dataclass(frozen=True, slots=True)
+class Doubt:
+    """That an alert of the incident may be another outage's."""
+
+    text: str
+    incident: int
+    alert: int
+
+
 @dataclass(frozen=True, slots=True, kw_only=True)
 class IncidentState:
     id: int
@@ -60,6 +69,7 @@ class IncidentState:
     cause: str = ""
     """The recorded answer to "What was the cause?"."""
     notes: Sequence[str] = ()
-    """Doubts to show, such as which alert a page was taken for."""
+    """Warnings to show, such as which alert a page was taken for."""
+    doubts: Sequence[Doubt] = ()
     failure: str = ""
     """Why the latest update failed, when an older report is being shown."""

@@ -10,6 +10,7 @@ from bot.slack.escape import OWN_URL, clock, day, escape, link, person
 from bot.slack.views.actions import Action, Click, button
 from bot.slack.views.blocks import DIVIDER, Block, Message, actions, context, fits, image, section, sections
 from bot.slack.views.mutes import mute_row
+from bot.slack.views.replies import not_related
 from bot.slack.views.state import IncidentState
 from bot.slack.views.timeline import Room, alarm_controls, most_telling, timeline
 
@@ -83,8 +84,12 @@ def _opening(report: Report, state: IncidentState) -> list[Block]:
         escape(report.reason, 400),
         escape(report.paged, 300),
     ]
-    doubts = [*state.notes[:MOST_REMARKS], *([f"The last update failed: {state.failure}"] if state.failure else [])]
-    return [*sections(rows), *context(*(f":warning: {escape(doubt, 300)}" for doubt in doubts))]
+    notes = [*state.notes[:MOST_REMARKS], *([f"The last update failed: {state.failure}"] if state.failure else [])]
+    return [
+        *sections(rows),
+        *context(*(f":warning: {escape(note, 300)}" for note in notes)),
+        *(section(f":warning: {escape(one.text, 300)}", not_related(one)) for one in state.doubts[:MOST_REMARKS]),
+    ]
 
 
 def _recovered(report: Report, state: IncidentState) -> bool:

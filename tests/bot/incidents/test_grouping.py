@@ -121,21 +121,3 @@ def test_a_sender_that_reuses_its_key_opens_a_new_incident_for_a_new_episode(bot
 def test_the_subject_is_never_the_collector(labels, name):
     alert = Alert(sender="alertmanager", key="k", name="Rule", started=0, labels=labels)
     assert subject_of(alert, Aliases({"payments": ["pay"]})).name == name
-
-
-def test_a_page_that_only_timing_ties_in_is_told_so_and_keeps_the_incident_from_recovering(bot, slack):
-    bot.world.calls = []
-    other = bot.fault("search", "error_ratio", 10)
-    _, summary = bot.paged()
-    for name in ("SearchErrors", "SearchBudget"):
-        bot.webhook(bot.alert(name, service="search"))
-        page = bot.page(f"[FIRING:1] {name} search")
-        bot.run(20)
-        (pointer,) = slack.replies(page)
-        assert "search may be a separate outage" in pointer["text"] and "(10x)" in pointer["text"]
-        assert "Same incident" not in text_of(pointer) and "payments" not in text_of(pointer)
-    assert text_of(summary).count("search may be a separate outage") == 1
-    bot.mend()
-    other.end = float("inf")
-    bot.skip(600)
-    assert "Recovered" not in text_of(summary)

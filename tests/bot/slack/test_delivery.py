@@ -66,8 +66,10 @@ def test_posts_and_edits_keep_within_slacks_limits_across_incidents(bot, slack):
         bot.webhook(bot.alert(service="checkout", cluster=f"c{cluster}"))
     bot.run(7)
     assert 5 <= len(slack.called("chat.postMessage")) <= 5 + LIMITS["chat.postMessage"].burst
-    bot.run(55)
-    assert len(slack.messages()) == 15 and 10 <= len(slack.called("chat.update")) <= 12
+    bot.run(52)
+    before = len(slack.called("chat.update"))
+    bot.run(3)  # all are refreshed at once
+    assert len(slack.messages()) == 15 and 10 <= len(slack.called("chat.update")) - before <= 12
 
 
 def test_slack_down_for_ten_minutes_loses_nothing(bot, slack):
@@ -93,7 +95,14 @@ def test_the_words_do_not_wait_for_the_chart_nor_does_the_old_chart_go_early(bot
     assert has_chart(summary)
 
 
-def test_a_deleted_summary_comes_back_once(bot, slack):
+def test_the_words_are_there_before_the_chart_is_uploaded(bot, slack):
+    shown = []
+    slack.on("files.getUploadURLExternal", lambda _: shown.extend(one["text"] for one in slack.messages()))
+    _, summary = bot.paged()
+    assert shown == [summary["text"]] and has_chart(summary)
+
+
+def test_a_deleted_summary_comes_back_once_and_then_only_for_a_new_page(bot, slack):
     page, summary = bot.paged()
     slack.delete(summary)
     bot.run(65)
@@ -101,6 +110,9 @@ def test_a_deleted_summary_comes_back_once(bot, slack):
     slack.delete(again)
     bot.run(300)
     assert slack.messages() == [] and bot.all()[0].state == "stopped"
+    again = bot.page()
+    bot.run(5)
+    assert [SUSPECT in reply["text"] for reply in slack.replies(again)] == [True] == [one.id == 1 for one in bot.all()]
 
 
 def test_an_archived_channel_sends_the_summary_to_the_configured_one(bot, slack):
