@@ -1,6 +1,7 @@
 """The `whatchanged` command. Each command imports what it needs when it runs, so that `--help` is instant."""
 
 import sys
+from typing import Annotated
 
 import typer
 
@@ -18,21 +19,29 @@ from bot.errors import WhatchangedError
 
 app = typer.Typer(
     help="What changed first, and where to look.",
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 120},
     no_args_is_help=True,
     add_completion=False,
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
 )
-app.command()(demo)
-app.command()(init)
-app.command()(doctor)
-app.command()(serve)
-app.command()(investigate)
-app.command()(replay)
-app.command()(backtest)
-app.command()(scan)
-app.command()(label)
-app.command()(export)
+for command in (demo, init, doctor, serve, investigate, replay, backtest, scan, label, export):
+    app.command()(command)
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        typer.echo(version("whatchanged"))
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[bool, typer.Option("--version", callback=_print_version, help="Show the version.")] = False,
+) -> None:
+    pass
 
 
 def main() -> None:

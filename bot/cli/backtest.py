@@ -10,7 +10,7 @@ from bot.errors import InputError
 
 
 def backtest(folder: Annotated[Path, typer.Argument(metavar="DIR", help="Snapshots, at any depth.")]) -> None:
-    """Replay the snapshots that have a cause, and print how often it was named."""
+    """Count how often replays name the known cause."""
     from bot.files.incident import INCIDENT, read_cause
     from bot.files.snapshot import read_snapshot
     from bot.investigate.summary import summarise

@@ -16,7 +16,7 @@ INDENT = " " * 6
 
 
 def doctor(config: ConfigOption = CONFIG) -> None:
-    """Check the config and every connection, and say how to mend what fails."""
+    """Check the config and every connection. Says how to mend what fails."""
     from bot.investigate.terminal import printable
 
     failed = 0

@@ -13,12 +13,12 @@ LISTED = 20
 
 def export(
     incident: Annotated[
-        int | None, typer.Argument(min=1, max=10**12, help="Without it, the latest are listed.")
+        int | None, typer.Argument(metavar="NUMBER", min=1, max=10**12, help="Without it, the latest are listed.")
     ] = None,
     config: ConfigOption = CONFIG,
     out: Annotated[Path | None, typer.Option(metavar="FILE", help="By default incident-N.zip.")] = None,
 ) -> None:
-    """Write an incident's snapshot and timeline, from the bot's database."""
+    """Write a stored incident's snapshot and timeline."""
     from bot.config.load import load_config
     from bot.incidents.export import export_incident, list_incidents
     from bot.store.database import open_database

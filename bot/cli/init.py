@@ -13,8 +13,9 @@ Next:
      export SLACK_BOT_TOKEN=...   # OAuth & Permissions: Bot User OAuth Token
      export {second}
 2. In Slack, type `/invite @whatchanged` in each channel where pages arrive.{channel}
-3. Make a token for Alertmanager, and add {route} to its config:
+3. Merge {route} into Alertmanager's config, and give both sides one token:
      export ALERTMANAGER_TOKEN=$(openssl rand -hex 32)
+     echo $ALERTMANAGER_TOKEN > {token_file}   # on Alertmanager's machine
    Without Alertmanager, delete `webhooks` from the config: pages are read from Slack too.
 4. whatchanged doctor --config {config}
    whatchanged serve --config {config}"""
@@ -23,7 +24,7 @@ SIGNING_SECRET_STEP = "SLACK_SIGNING_SECRET=...   # Basic Information: Signing S
 
 
 def init(
-    folder: Annotated[Path, typer.Argument(metavar="[DIR]", help="Where the files go.")] = Path(),
+    folder: Annotated[Path, typer.Argument(metavar="DIR", help="Where the files go.")] = Path(),
     prometheus: Annotated[str, typer.Option(metavar="URL", help="Your Prometheus.")] = "http://localhost:9090",
     channel: Annotated[str, typer.Option(metavar="ID", help="The channel for incidents that have no page.")] = "",
     public_url: Annotated[
@@ -31,7 +32,7 @@ def init(
     ] = "",
 ) -> None:
     """Write a config, the Slack manifest and an Alertmanager route. Never overwrites."""
-    from bot.config.starter import starter_files
+    from bot.config.starter import TOKEN_FILE, starter_files
 
     files = starter_files(prometheus, channel, public_url)
     for name, content in files.items():
@@ -48,6 +49,7 @@ def init(
             config=config,
             manifest=manifest,
             route=route,
+            token_file=TOKEN_FILE,
             second=SIGNING_SECRET_STEP if public_url else APP_TOKEN_STEP,
             channel="" if channel else f"\n   Put the id of one of them under slack.channel in {config}.",
         )

@@ -27,7 +27,7 @@ AFTERMATH = 900
 
 
 def investigate(
-    component: Annotated[str, typer.Argument(metavar="[COMPONENT]", help="Look at it and its neighbours first.")] = "",
+    component: Annotated[str, typer.Argument(metavar="COMPONENT", help="Look at it and its neighbours first.")] = "",
     config: ConfigOption = CONFIG,
     at: AtOption = None,
     last: LastOption = None,

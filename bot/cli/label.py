@@ -25,7 +25,7 @@ def label(
     browser: Annotated[bool, typer.Option(help="Open the link in a browser.")] = True,
     timezone: ZoneOption = "UTC",
 ) -> None:
-    """Mark anomalies on a chart, to train the watch or `scan --learn`."""
+    """Mark anomalies on a chart. They train the watch or `scan --learn`."""
     import threading
     import webbrowser
 

@@ -12,7 +12,7 @@ BUDGET_HELP = "The false alarms a day to allow; more is more sensitive.  [defaul
 
 
 def scan(
-    files: Annotated[list[Path], typer.Argument(metavar="FILE...", help="CSV files: a time column, and series.")],
+    files: Annotated[list[Path], typer.Argument(metavar="FILE", help="CSV files: a time column, and series.")],
     out: Annotated[Path, typer.Option(metavar="DIR", help="Gets NAME.csv (time,score,alarm) and NAME.png a file.")],
     learn: Annotated[bool, typer.Option("--learn", help="Train on each file's label column first.")] = False,
     budget: Annotated[float | None, typer.Option(metavar="N", help=BUDGET_HELP, min=0.001, max=100)] = None,

@@ -8,6 +8,8 @@ import yaml
 from bot.errors import InputError
 from bot.slack.manifest import manifest
 
+TOKEN_FILE = "/etc/alertmanager/whatchanged-token"
+
 CONFIG = """\
 # ${{NAME}} reads the environment. docs/configuration.md lists every setting.
 slack:
@@ -44,11 +46,11 @@ receivers:
   - name: default
   - name: whatchanged
     webhook_configs:
-      - url: {url}
+      - url: {url}  # the bot, as Alertmanager reaches it
         send_resolved: true
         http_config:
           authorization:
-            credentials_file: /etc/alertmanager/whatchanged-token  # holds the value of ALERTMANAGER_TOKEN
+            credentials_file: {token_file}  # holds the value of ALERTMANAGER_TOKEN
 """
 
 
@@ -70,5 +72,7 @@ def starter_files(prometheus: str, channel: str, public_url: str) -> dict[str, s
     return {
         "config.yaml": config,
         "slack-manifest.yaml": yaml.safe_dump(manifest(public_url), sort_keys=False, width=120),
-        "alertmanager-route.yaml": ROUTE.format(url=json.dumps(f"{address}/webhooks/alertmanager")),
+        "alertmanager-route.yaml": ROUTE.format(
+            url=json.dumps(f"{address}/webhooks/alertmanager"), token_file=TOKEN_FILE
+        ),
     }

@@ -14,6 +14,8 @@ LONGEST_WINDOW = 7 * DAY
 LONGEST_MUTE = 30 * DAY
 """A change that is expected for longer is the new normal: `until retrained` is for that."""
 DEFAULT_MUTE = HOUR
+PREPOSITIONS = {"in", "on", "with", "for", "around"}
+"""As in "what changed in checkout?"."""
 SUBCOMMANDS = ("investigate", "why", "graph", "map", "health", "mute", "unmute", "mutes", "event", "export", "help")
 
 
@@ -100,9 +102,9 @@ Command = Investigate | Map | Health | Why | Graph | Mute | Unmute | Mutes | Eve
 def parse(text: str, now: int, tz: ZoneInfo) -> Command:
     """Raises `InputError`, with plain text that says what to type instead."""
     tokens = tokenise(text)
-    if [token.keyword.rstrip("?") for token in tokens[:2]] == ["what", "changed"]:
-        tokens = tokens[2:]
-    name = re.sub(r"(?<=\w)\?$", "", tokens[0].keyword) if tokens else ""
+    if [token.keyword for token in tokens[:2]] == ["what", "changed"]:
+        tokens = tokens[3 if tokens[3:] and tokens[2].keyword in PREPOSITIONS else 2 :]
+    name = tokens[0].keyword if tokens else ""
     if name in {"help", "-h", "?"}:
         return Help()
     if name == "event":
@@ -145,7 +147,7 @@ def _one_component(words: list[str]) -> str:
     if len(words) > 1:
         raise InputError(
             f"I read {words[0]} as the component, and cannot place {words[1]}. "
-            "Try: checkout 30m, checkout at 14:05, or help."
+            f"Try: {words[0]} 30m, {words[0]} at 14:05, why {words[0]} errors, or help."
         )
     return words[0] if words else ""
 

@@ -38,7 +38,7 @@ class Token:
     @property
     def keyword(self) -> str:
         """Empty for quoted text, which is how a component named `help` or `at` is written."""
-        return "" if self.quoted or self.label else self.text.lower().removeprefix("--")
+        return "" if self.quoted or self.label else re.sub(r"^--|(?<=\w)\?$", "", self.text.lower())
 
 
 @dataclass(slots=True)
@@ -76,6 +76,9 @@ def read_arguments(tokens: list[Token], now: int, tz: ZoneInfo) -> Arguments:
     while rest:
         if rest[0].keyword == "at":
             arguments.at, rest = _take_time(rest[1:], now, tz)
+        elif rest[0].keyword == "since" and rest[1:]:
+            start, rest = _take_time(rest[1:], now, tz)
+            arguments.duration = max(now - start, 1)
         elif re.fullmatch(r"\d\d?:\d\d(?:[ap]m)?|\d\d?[ap]m|\d{4}-\d\d-\d\d(?:t.*)?|yesterday|today", rest[0].keyword):
             arguments.at, rest = _take_time(rest, now, tz)
         elif taken := _take_duration(rest):
@@ -117,6 +120,8 @@ def _take_duration(tokens: list[Token]) -> tuple[int, list[Token]] | None:
     start = int(tokens[0].keyword in DURATION_LEADS)
     words = [token.keyword for token in tokens[start : start + 2]]
     length = 2 if words and words[0].isdigit() else 1
+    if start and words and words[0] in {"minute", "hour", "day", "week"}:
+        words[0] = f"1{words[0]}"
     try:
         seconds = parse_duration("".join(words[:length]))
     except ValueError:
@@ -136,8 +141,9 @@ def _take_time(tokens: list[Token], now: int, tz: ZoneInfo) -> tuple[int, list[T
         # Nor is a component that the date parser would skip as filler, such as `ad`.
         if length > 1 and tokens[length - 1].keyword in DATE_FILLER:
             continue
+        typed = " ".join(token.text for token in tokens[:length]).rstrip("?")
         try:
-            return parse_past_time(" ".join(token.text for token in tokens[:length]), now, tz), tokens[length:]
+            return parse_past_time(typed, now, tz), tokens[length:]
         except InputError as error:
             refusals.append(error)
     raise refusals[0] if refusals else InputError("Give a time after at, as in at 14:05.")

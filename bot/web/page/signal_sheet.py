@@ -7,10 +7,10 @@ from sqlalchemy import Engine
 
 from bot.config import Config
 from bot.errors import InputError, ProviderError
+from bot.investigate.wording import full_name
 from bot.learning.backfill import backfill, days_between
 from bot.learning.labels import add_label, labels_of, open_signal, painted, undo_label
 from bot.learning.points import load_points, save_points
-from bot.learning.wording import title_of
 from bot.store.database import reading, writing
 from bot.store.labels import Label, Mark
 from bot.web.page.curves import Curve, curve_of
@@ -28,7 +28,7 @@ class SignalSheet:
         self._engine, self._config, self._known, self._author, self._clock = engine, config, known, author, clock
         with writing(engine) as session:
             self._signal = open_signal(session, known.series[0], config.watch.every, clock())
-        self.title = title_of(known.series[0])
+        self.title = full_name(known.series[0])
         self.names: Sequence[str] = [known.series[0].key]
         self.note = "Labels are saved as you go, and the watch is trained on them within minutes."
 

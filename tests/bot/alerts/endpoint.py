@@ -8,14 +8,13 @@ import httpx
 from bot.config import Config
 from bot.web.app import create_app
 from tests.bot.alerts.posts import SETTINGS, credentials
-
-PROVIDERS = {"prom": {"type": "prometheus", "url": "http://127.0.0.1:9090"}}
+from tests.bot.configs import prometheus_at
 
 
 class Endpoint:
     def __init__(self, webhooks=SETTINGS, receive=None, ready=lambda: True, sns_transport=None):
         self.stored = []
-        config = Config.model_validate({"providers": PROVIDERS, "webhooks": webhooks})
+        config = Config.model_validate({"providers": prometheus_at(), "webhooks": webhooks})
         keep = receive or (lambda alerts, events: self.stored.extend([*alerts, *events]))
         self.app = create_app(config, keep, ready, sns_transport=sns_transport)
 

@@ -1,10 +1,10 @@
 import time
 
 import pytest
-import yaml
 from typer.testing import CliRunner
 
 from bot.cli import app
+from tests.bot.configs import prometheus_at, write_config
 from tests.bot.providers.backends import datadog_fake
 from tests.fakes.measurements import shop
 from tests.servers.process import free_port
@@ -17,8 +17,7 @@ def datadog():
 
 
 def doctor(folder, **config):
-    (folder / "config.yaml").write_text(yaml.safe_dump(config))
-    return CliRunner().invoke(app, ["doctor", "--config", str(folder / "config.yaml")])
+    return CliRunner().invoke(app, ["doctor", "--config", str(write_config(folder, **config))])
 
 
 def test_a_sound_config_passes_and_shows_its_components(tmp_path, datadog):
@@ -29,10 +28,8 @@ def test_a_sound_config_passes_and_shows_its_components(tmp_path, datadog):
 
 
 def test_every_fault_is_listed_with_its_fix_and_no_secret(tmp_path, datadog):
-    providers = {
-        "dd": datadog | {"app_key": "wrong-s3cret"},
-        "prom": {"type": "prometheus", "url": f"http://me:s3cret@127.0.0.1:{free_port()}"},
-    }
+    unreachable = prometheus_at(f"http://me:s3cret@127.0.0.1:{free_port()}")
+    providers = {"dd": datadog | {"app_key": "wrong-s3cret"}, **unreachable}
     slack = {"bot_token": "${UNSET_BOT_TOKEN}", "app_token": "xapp-1", "channel": "C0123456789"}
     result = doctor(tmp_path, providers=providers, slack=slack)
     assert result.exit_code == 1

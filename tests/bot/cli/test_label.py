@@ -1,18 +1,16 @@
 import signal
 import subprocess
-import sys
 import time
 from contextlib import contextmanager
 
 import httpx
 import numpy as np
-import yaml
 
 from detectors.learning.watched import windows
+from tests.bot.configs import prometheus_at, write_config
 from tests.detectors.learning.generated import dips_among_spikes
+from tests.servers.bot import COMMAND
 from tests.servers.prometheus import prometheus_server
-
-COMMAND = [sys.executable, "-c", "from bot.cli import main; main()"]
 
 
 def run(*words):
@@ -48,12 +46,12 @@ def test_a_signal_is_labelled_with_its_history(tmp_path):
     times = (int(time.time()) // 60 - np.arange(9 * 1440))[::-1] * 60
     series = [("queue", {"service": name}, times, np.arange(len(times))) for name in ("cart", "mail")]
     with prometheus_server(tmp_path / "prometheus", series) as server:
-        settings = {
-            "providers": {"prom": {"type": "prometheus", "url": server.url, "discover": False}},
-            "signals": [{"name": "queue", "query": "queue"}],
-            "database": f"sqlite:///{tmp_path}/bot.db",
-        }
-        (config := tmp_path / "config.yaml").write_text(yaml.safe_dump(settings))
+        config = write_config(
+            tmp_path,
+            providers=prometheus_at(server.url, discover=False),
+            signals=[{"name": "queue", "query": "queue"}],
+            database=f"sqlite:///{tmp_path}/bot.db",
+        )
         assert "2 signals match" in run("label", "queue", "--config", config).stderr
         with labelling("cart", "queue", "--config", config) as tool:
             curve = tool.get("data").json()["curve"]

@@ -4,6 +4,7 @@ import json
 import subprocess
 import sys
 import time
+from importlib.metadata import version
 from types import SimpleNamespace
 
 import numpy as np
@@ -12,6 +13,7 @@ import pytest
 from bot.cli import main
 from bot.demo.outage import generate
 from bot.investigate.summary import summarise
+from tests.bot.configs import prometheus_at, write_config
 from tests.servers.process import free_port
 from tests.servers.prometheus import counter, prometheus_server
 
@@ -49,6 +51,11 @@ def write_incident(folder, broken=None, cause=None):
 def test_help_imports_nothing_heavy():
     code = "import sys, bot.cli; print(*{'numpy', 'polars', 'matplotlib', 'pydantic', 'httpx'} & set(sys.modules))"
     assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout == "\n"
+
+
+def test_the_version_and_whole_lines_of_help(run):
+    assert run("--version").out == version("whatchanged") + "\n"
+    assert "..." not in run("-h").out.partition("Commands:")[2]
 
 
 def test_the_demo_finds_the_deploy_and_writes_its_charts(run, tmp_path):
@@ -122,11 +129,6 @@ def test_backtest_counts_hits_and_names_misses(run, tmp_path):
     assert lines[-2:] == ["Quiet when nothing happened: 1 of 1 (100%)", "Skipped, having no cause: 1"]
 
 
-def write_config(folder, url):
-    (folder / "config.yaml").write_text(f"providers:\n  prom:\n    type: prometheus\n    url: {url}\n")
-    return folder / "config.yaml"
-
-
 @pytest.fixture(scope="module")
 def live(tmp_path_factory):
     """A Prometheus in which payments has been failing for eight minutes."""
@@ -140,7 +142,7 @@ def live(tmp_path_factory):
             noisy = rates * rng.normal(1, 0.02, len(times))
             series.append(counter("http_requests_total", {"job": name, "code": code}, times, noisy))
     with prometheus_server(folder, series) as server:
-        yield write_config(folder, server.url)
+        yield write_config(folder, providers=prometheus_at(server.url))
 
 
 def test_investigate_names_the_failing_service_and_saves_what_replays_alike(run, live):
@@ -159,5 +161,6 @@ def test_investigate_suggests_a_component(run, live):
 
 
 def test_investigate_names_a_provider_that_is_down(run, tmp_path):
-    result = run("investigate", "cart", "--config", write_config(tmp_path, f"http://127.0.0.1:{free_port()}"))
+    write_config(tmp_path, providers=prometheus_at(f"http://127.0.0.1:{free_port()}"))
+    result = run("investigate", "cart")
     assert result.out.startswith("Cannot tell: prom")

@@ -6,7 +6,6 @@ from datetime import UTC, datetime
 
 import httpx
 import pytest
-import uvicorn
 from hypothesis import given
 from hypothesis import strategies as st
 from pydantic import ValidationError
@@ -14,8 +13,9 @@ from pydantic import ValidationError
 from bot.config.web import HttpConfig, WebhooksConfig
 from tests.bot.alerts.endpoint import Endpoint
 from tests.bot.alerts.posts import BEARER, BODIES, SECRET, credentials, member
-from tests.servers.process import eventually, free_port
+from tests.servers.process import eventually
 from tests.servers.prometheus import alertmanager_server
+from tests.servers.web import served
 
 
 @pytest.mark.parametrize("sender", BODIES)
@@ -148,23 +148,13 @@ def test_a_real_alertmanager_retries_a_503_and_resolves_the_same_key(tmp_path):
         if len(attempts) == 1:
             raise OSError("the database is away")
 
-    port = free_port()
-    server = uvicorn.Server(uvicorn.Config(Endpoint(receive=away_at_first).app, port=port, log_config=None, ws="none"))
-    thread = threading.Thread(target=server.run, daemon=True)
-    thread.start()
-    hook = {
-        "url": f"http://127.0.0.1:{port}/webhooks/alertmanager",
-        "http_config": {"authorization": {"credentials": SECRET}},
-    }
-    try:
+    with served(Endpoint(receive=away_at_first).app) as url:
+        hook = {"url": f"{url}/webhooks/alertmanager", "http_config": {"authorization": {"credentials": SECRET}}}
         with alertmanager_server(tmp_path, {"webhook_configs": [hook]}) as alertmanager:
             alert = {"labels": {"alertname": "CartErrors"}, "startsAt": datetime.now(UTC).isoformat()}
             httpx.post(f"{alertmanager.url}/api/v2/alerts", json=[alert]).raise_for_status()
             eventually(lambda: len(attempts) >= 2)
             httpx.post(f"{alertmanager.url}/api/v2/alerts", json=[alert | {"endsAt": datetime.now(UTC).isoformat()}])
             eventually(lambda: attempts[-1].resolved)
-    finally:
-        server.should_exit = True
-        thread.join()
     assert attempts[1].resolved is None
     assert len({alert.key for alert in attempts}) == 1

@@ -11,6 +11,7 @@ from bot.web.page.links import incident_url
 from bot.web.page.routes import page_routes
 from detectors.case import ChangeEvent
 from detectors.seconds import DAY
+from tests.bot.web.page.looks import in_view, pictures
 from tests.fakes.slack import CHANNEL, USER, text_of
 
 PUBLIC = "https://bot.example.com"
@@ -32,15 +33,6 @@ def link(bot, serve, monkeypatch):
     _, summary = bot.paged()
     path = re.search(rf"<{PUBLIC}(/incident/[^|]+)\|Incident page>", text_of(summary))[1]
     return serve(Starlette(routes=page_routes(bot.runtime))) + path
-
-
-def in_view(page):
-    return [float(page.get_attribute("#range", f"data-{edge}")) for edge in ("start", "end")]
-
-
-def pictures(page):
-    page.evaluate("new Promise(done => requestAnimationFrame(() => requestAnimationFrame(done)))")
-    return page.eval_on_selector_all("canvas", "all => all.map(canvas => canvas.toDataURL())")
 
 
 def test_every_finding_has_a_chart_and_they_zoom_together(link, visit):

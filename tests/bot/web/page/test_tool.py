@@ -9,6 +9,7 @@ from bot.files.table import read_table
 from bot.web.page.file_sheet import FileSheet
 from bot.web.page.local import local_app
 from detectors.learning.watched import windows
+from tests.bot.web.page.looks import in_view, pictures
 from tests.detectors.learning.generated import calm
 
 TIMES, VALUES = calm(31, step=60)
@@ -20,10 +21,6 @@ def link(tmp_path, serve):
     path = tmp_path / "month.csv"
     np.savetxt(path, np.c_[TIMES, VALUES, -VALUES], fmt="%.12g", delimiter=",", header="time,load,other", comments="")
     return serve(local_app(FileSheet(path, UTC), "secret")) + "/label/secret/"
-
-
-def in_view(page):
-    return np.array([float(page.get_attribute("#range", f"data-{edge}")) for edge in ("start", "end")])
 
 
 def drag(page, *shares, canvas="#chart"):
@@ -39,11 +36,6 @@ def saved(tmp_path, mark):
     table = read_table(tmp_path / "month.labelled.csv")
     starts, stops = windows(table.labels == mark)
     return np.c_[table.times[starts], table.times[stops - 1]]
-
-
-def picture(page):
-    page.evaluate("new Promise(done => requestAnimationFrame(() => requestAnimationFrame(done)))")
-    return page.eval_on_selector("#chart", "canvas => canvas.toDataURL()")
 
 
 def test_dragging_labels_unlabels_and_is_undone(link, visit, tmp_path):
@@ -84,26 +76,26 @@ def test_keys_and_the_overview_pan_and_zoom(link, visit):
 
 def test_yesterday_and_last_week_are_behind_the_curve_of_the_chosen_series(link, visit):
     page = visit(link)
-    seen = [picture(page)]
+    seen = [pictures(page, "#chart")]
     for box in ("Yesterday", "Last week"):
         page.get_by_label(box).uncheck()
-        seen.append(picture(page))
+        seen.append(pictures(page, "#chart"))
     with page.expect_response("**/data?series=1"):
         page.select_option("#series", "other")
     expect(page.locator("#series")).not_to_be_focused()
-    assert len({*seen, picture(page)}) == 4
+    assert len({*seen, pictures(page, "#chart")}) == 4
 
 
 def test_a_month_of_minutes_is_drawn_by_the_pixel(link, visit):
     page = visit(link)
-    picture(page)
+    pictures(page, "#chart")
     page.evaluate("""() => {
         const lineTo = CanvasRenderingContext2D.prototype.lineTo;
         window.segments = 0;
         CanvasRenderingContext2D.prototype.lineTo = function (x, y) { segments++; lineTo.call(this, x, y); };
     }""")
     page.keyboard.press("0")
-    picture(page)
+    pictures(page, "#chart")
     # Four curves: today, yesterday, last week and the overview.
     assert 1000 < page.evaluate("segments") < 4 * len(TIMES) / 10
 
