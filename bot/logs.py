@@ -45,6 +45,8 @@ def start_logging(config: Config) -> None:
     logging.getLogger("bot").setLevel(logging.INFO)
     # It warns whenever a task is offered while it runs, which is routine here.
     logging.getLogger("apscheduler").setLevel(logging.ERROR)
+    # Bolt warns whenever SLACK_BOT_TOKEN is set beside a client that has it, which is the usual set-up.
+    logging.getLogger("slack_bolt.App").addFilter(lambda record: "`token` will be unused" not in record.getMessage())
     # It warns of every attempt to reconnect, and the sweep already says that the database is away.
     logging.getLogger("psycopg.pool").setLevel(logging.ERROR)
 

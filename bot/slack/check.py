@@ -36,7 +36,7 @@ def _checks(settings: SlackConfig, client: WebClient) -> Iterator[Check]:
         yield Check("slack scopes", False, f"missing {needs}", "Add them under OAuth & Permissions, and reinstall.")
     yield _transport(settings, client)
     for channel in dict.fromkeys([settings.channel, *settings.allowed_channels, *settings.shared_channels]):
-        yield _channel(client, channel)
+        yield check_channel(client, channel)
 
 
 def _transport(settings: SlackConfig, client: WebClient) -> Check:
@@ -50,7 +50,7 @@ def _transport(settings: SlackConfig, client: WebClient) -> Check:
     return Check("slack.app_token", True, "Socket Mode is available")
 
 
-def _channel(client: WebClient, channel: str) -> Check:
+def check_channel(client: WebClient, channel: str) -> Check:
     subject = f"channel {channel}"
     try:
         found = ask("conversations.info", client.conversations_info, channel=channel)["channel"]

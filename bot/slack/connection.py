@@ -15,6 +15,7 @@ from starlette.routing import Route
 
 from bot.errors import ConfigError
 from bot.slack.calls import NoAnswer, Refused, ask
+from bot.slack.check import check_channel
 from bot.slack.listeners import create_bolt_app
 from bot.tasks.runtime import Runtime
 
@@ -59,6 +60,7 @@ class SlackConnection:
         try:
             if self._app is None:
                 ask("auth.test", self._runtime.client.auth_test)
+                self._check_channel()
                 self._app = ask("auth.test", create_bolt_app, runtime=self._runtime)
             if token and self._app:
                 self._socket = self._socket or SocketModeHandler(
@@ -69,6 +71,12 @@ class SlackConnection:
             log.warning("not connected to Slack yet: %s", error)
             return False
         return True
+
+    def _check_channel(self) -> None:
+        """Pages are still answered without it, so the bot runs on."""
+        check = check_channel(self._runtime.client, self._runtime.slack.channel)
+        if not check.ok:
+            log.error("an incident with no page cannot be posted to slack.channel: %s. %s", check.detail, check.fix)
 
     def _keep_trying(self) -> None:
         while not self._closing.wait(RETRY_SECONDS):

@@ -41,7 +41,8 @@ def group_has_ended(process):
     )
 
 
-def test_from_a_rule_firing_to_recovery(tmp_path, slack):
+def test_from_a_rule_firing_to_recovery(tmp_path, slack, monkeypatch):
+    monkeypatch.setenv("SLACK_BOT_TOKEN", slack.config()["bot_token"])
     with ExitStack() as stack:
         bot = Serve(tmp_path, slack, "", calls=CALLS)
         webhook = {"url": f"{bot.url}/webhooks/alertmanager", "http_config": {"authorization": {"credentials": TOKEN}}}
@@ -161,3 +162,11 @@ def test_a_start_that_cannot_work_says_why(tmp_path, slack, shop, said):
             fcntl.flock(lock, fcntl.LOCK_EX)
         assert stack.enter_context(bot).process.wait(60) == 1
     assert said in bot.log.read_text() and "Traceback" not in bot.log.read_text()
+
+
+def test_a_channel_that_cannot_be_posted_to_is_named_at_the_start(tmp_path, slack, shop):
+    bot = Serve(tmp_path, slack, shop.url)
+    bot.settings["slack"]["channel"] = "C0123456789"
+    with bot:
+        (error,) = [line["message"] for line in bot.ready().logged() if line["level"] == "error"]
+    assert "slack.channel" in error and "channel_not_found" in error
