@@ -11,6 +11,7 @@ from bot.incidents.queries import incident_at, labels_in
 from bot.incidents.subjects import environment_of
 from bot.investigate.lookup import unknown
 from bot.investigate.scope import Aliases, conflict, is_called
+from bot.providers.annotations import event_kind
 from bot.slack import commands
 from bot.slack.interactions import NO_REPLY, private
 from bot.slack.views import mutes as views
@@ -18,15 +19,6 @@ from bot.store.models import Incident, Mute
 from bot.store.pending import request
 from bot.store.slack import Asked, Interaction, Reply
 from detectors.case import ChangeEvent
-
-EVENT_KINDS = {
-    "rollback": "rollback",
-    "rolled back": "rollback",
-    "revert": "rollback",
-    "deploy": "deploy",
-    "release": "deploy",
-    "config": "config",
-}
 
 
 def investigate(interaction: Interaction, command: commands.Investigate, session: Session, now: float) -> Reply:
@@ -70,9 +62,7 @@ def unmute(config: Config, command: commands.Unmute, session: Session, now: floa
         and not conflict(one.environment, environment_of(command.labels))
     ]
     if not ended:
-        muted = {one.component for one in active_mutes(session, now)} - {command.component}
-        asked = f"{command.component} {command.metric}".strip()
-        raise InputError(f"{unknown('No mute matches', asked, muted)} (mutes lists them all)")
+        raise _no_mute(session, command.component, command.metric, now)
     for one in ended:
         end_mute(session, one, now)
     return private(f"Unmuted {', '.join(f'{one.component} {one.title}' for one in ended)}.")
@@ -80,18 +70,25 @@ def unmute(config: Config, command: commands.Unmute, session: Session, now: floa
 
 def list_mutes(config: Config, command: commands.Mutes, session: Session, now: float) -> Reply:
     mutes = _mutes_of(session, config, command.component, now) if command.component else active_mutes(session, now)
+    if command.component and not mutes:
+        raise _no_mute(session, command.component, "", now)
     return private(views.mute_list([entry(one) for one in mutes], int(now)))
 
 
 def add_event(asked: Asked, command: commands.Event, warning: str, session: Session, now: float) -> Reply:
     known = incident_at(session, asked.channel, asked.thread_ts)
     environment = command.environment or (known.environment.get("environment", "") if known else "")
-    kind = next((kind for word, kind in EVENT_KINDS.items() if word in command.text.lower()), "other")
+    kind = event_kind(command.text)
     event = ChangeEvent(command.at, command.component, command.text, kind, environment=environment, source="slack")
     record_event(session, event, now)
     if known:
         lifecycle.refresh(session, known, now)
     return private(f"Noted for timelines: {command.component} {command.text}" + (f". {warning}" if warning else ""))
+
+
+def _no_mute(session: Session, component: str, metric: str, now: float) -> InputError:
+    muted = {one.component for one in active_mutes(session, now)} - {component}
+    return InputError(f"{unknown('No mute matches', f'{component} {metric}'.strip(), muted)} (mutes lists them all)")
 
 
 def _mutes_of(session: Session, config: Config, component: str, now: float) -> list[Mute]:
