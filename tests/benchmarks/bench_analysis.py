@@ -1,7 +1,6 @@
 """From a frame to its report, against BARO's ranking of the same data (`pip install fse-baro`), in CPU seconds."""
 
 import resource
-import time
 from importlib.util import find_spec
 
 import numpy as np
@@ -10,6 +9,7 @@ from bot.investigate.snapshot import Snapshot
 from bot.investigate.summary import summarise
 from detectors.case import Case
 from detectors.frame import Frame
+from tests.benchmarks.timing import seconds
 from tests.detectors.fleet import START, series
 
 WIDTH, SINCE, A_SERVICE = 360, 20, 20
@@ -25,20 +25,11 @@ def outage(count, broken):
     return Case(frame, frame.end, labels[0].key, calls=calls)
 
 
-def fastest(function, runs):
-    times = []
-    for _ in range(runs):
-        start = time.process_time()
-        function()
-        times.append(time.process_time() - start)
-    return min(times)
-
-
 def ours(count, broken):
     snapshot = Snapshot(outage(count, broken))
-    seconds = fastest(lambda: summarise(snapshot), runs=3)
-    print(f"{count:,} x {WIDTH}, {broken:,} changed: {seconds:.2f} s")
-    return seconds
+    took = seconds(summarise, snapshot, runs=3)
+    print(f"{count:,} x {WIDTH}, {broken:,} changed: {took:.2f} s")
+    return took
 
 
 def baro(case):
@@ -47,7 +38,7 @@ def baro(case):
 
     table = pd.DataFrame(case.frame.values.T, columns=list(case.frame.rows))
     table.insert(0, "time", case.frame.times)
-    return fastest(lambda: robust_scorer(table, inject_time=case.frame.times[-SINCE]), runs=1)
+    return seconds(lambda: robust_scorer(table, inject_time=case.frame.times[-SINCE]))
 
 
 def main():

@@ -18,7 +18,7 @@ from bot.learning.past import resembling
 from bot.store.database import open_database, reading, writing
 from bot.store.labels import PastIncident, Trait
 from detectors.learning import bank
-from detectors.learning.accuracy import Preference, Tally, Truth, openings
+from detectors.learning.accuracy import Tally, Truth, openings
 from detectors.learning.cutoff import CANDIDATES, best_cutoff, predict_cutoff
 from detectors.learning.forest import grow
 from detectors.learning.history import on_grid, watch_series
@@ -27,8 +27,8 @@ from detectors.learning.outcome import LEAST_ANOMALIES
 from detectors.learning.training import cross_validate, train
 from detectors.seconds import WEEK
 from detectors.streaming.monitor import Monitor
-from tests.benchmarks.bench_reports import timed
-from tests.detectors.learning.generated import SERIES, START, dips_among_spikes
+from tests.benchmarks.timing import timed
+from tests.detectors.learning.generated import PREFERENCE, SERIES, START, dips_among_spikes
 
 POINTS = 100_000
 TARGET_SECONDS = 10
@@ -41,8 +41,7 @@ def training():
     bank.features(watch_series(START, 60, values[:3000], SERIES))  # compiles
     began = time.process_time()
     watched = timed(f"{POINTS:,} points: unlearned detectors", watch_series, START, 60, values, SERIES)
-    features = timed("features", bank.features, watched)
-    outcome = timed("trial, cross-validation and training", train, watched, features, labels, Preference())
+    outcome, features = timed("features, trial, cross-validation and training", train, watched, labels, PREFERENCE)
     assert outcome.model
     print(f"{len(features)} features; {time.process_time() - began:.1f} s in all, against {TARGET_SECONDS} s")
     recent = watch_series(START, 60, values[-bank.LOOKBACK // 60 :], SERIES)
@@ -65,7 +64,7 @@ def past_incidents(folder):
 
 def weeks(path):
     """For each week that has an anomaly: the tally by each cut-off, from a forest grown on the weeks before it."""
-    table, wanted = read_table(path), Preference()
+    table, wanted = read_table(path), PREFERENCE
     readings = Monitor(table.step).advance(table.times, table.values, table.series)
     watched, labels = on_grid(readings, table.step, table.labels)
     features, week = bank.features(watched), WEEK // table.step
@@ -98,7 +97,7 @@ def replay(folder):
             for name, tally in week.items():
                 tallies[name].append(tally)
     for name, each in tallies.items():
-        met = sum(tally.meets(Preference()) for tally in each)
+        met = sum(tally.meets(PREFERENCE) for tally in each)
         print(f"{name:24} {met} of {len(each)} weeks ({met / len(each):.1%}), event F1 {sum(each, Tally()).f1:.3f}")
 
 

@@ -29,18 +29,22 @@ from tests.servers.prometheus import prometheus_server
 POINTS, STEP = 360, 30
 REFRESH_AFTER = 60
 RUNS = 5
+AHEAD = 60
 METRICS = [f"shop_{part}_{measure}" for part in ("api", "db", "cache", "queue", "auth") for measure in (
     "latency_seconds", "memory_bytes", "connections", "backlog")]  # fmt: skip
 
 
-def gauges(count, end):
-    """One series for each service and metric, so that nothing rolls up and both sides move the same data."""
+def gauges(count, end, ahead=0):
+    """One series for each service and metric, so that nothing rolls up and both sides move the same data.
+
+    The outage goes on for `ahead` more points, for a benchmark that runs on the real clock.
+    """
     random = np.random.default_rng(0)
-    times = end - STEP * np.arange(POINTS + 2)[::-1]
+    times = end + STEP * np.arange(-POINTS - 1, ahead + 1)
     for service in range(count // len(METRICS)):
         for name in METRICS:
             values = random.uniform(1, 100) * random.normal(1, 0.03, len(times))
-            values[-20:] *= 8 if service == 7 and "latency" in name else 1
+            values[-20 - ahead :] *= 8 if service == 7 and "latency" in name else 1
             yield name, {"service": f"svc-{service}"}, times, values
 
 

@@ -19,7 +19,7 @@ from bot.investigate.report import Report
 from bot.providers.limits import DIRECTORY_VARIABLE
 from bot.store.database import open_database, writing
 from bot.store.models import Incident, StoredAlert
-from tests.benchmarks.bench_pull import STEP, gauges
+from tests.benchmarks.bench_pull import AHEAD, STEP, gauges
 from tests.fakes.slack import CHANNEL, FakeSlack, text_of
 from tests.servers.bot import Serve
 from tests.servers.process import eventually
@@ -108,9 +108,7 @@ def measure(bot, slack, now):
 
     eventually(lambda: bot.metric('whatchanged_task_runs_total{outcome="done",task="catalogue"}'), 600)
     bot.alerts(now, alert(0))
-    began = time.perf_counter()
     eventually(summaries, 600)
-    print(f"webhook to summary, one investigation: {time.perf_counter() - began:.1f} s")
     eventually(lambda: not bot.metric("whatchanged_running_tasks"))
     end = time.monotonic() + IDLE_SECONDS
     show("idle", probe(bot, slack, now, alert(0), lambda: time.monotonic() > end))
@@ -128,8 +126,7 @@ def main(count):
     with tempfile.TemporaryDirectory() as scratch, FakeSlack() as slack:
         folder = Path(scratch)
         os.environ[DIRECTORY_VARIABLE] = str(folder / "cache")
-        # The data reaches five minutes ahead, for the benchmark to run in.
-        with prometheus_server(folder / "prometheus", gauges(count, now + 10 * STEP)) as prometheus:
+        with prometheus_server(folder / "prometheus", gauges(count, now, AHEAD)) as prometheus:
             bot = Serve(folder, slack, prometheus.url, deadline="5m")
             bot.settings["http"]["public_url"] = bot.url
             add_past(bot.settings["database"], now)

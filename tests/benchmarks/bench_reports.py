@@ -1,7 +1,6 @@
 """Reading, packing and drawing, in CPU seconds. Reading is set against NumPy's reader of the same clean file."""
 
 import tempfile
-import time
 from dataclasses import replace
 from datetime import UTC
 from pathlib import Path
@@ -16,13 +15,7 @@ from bot.investigate.charts.service_map import service_map
 from bot.investigate.charts.timeline import timeline_chart
 from bot.investigate.summary import word
 from detectors.analysis import analyse
-
-
-def timed(name, function, *arguments, **options):
-    start = time.process_time()
-    result = function(*arguments, **options)
-    print(f"{name:58} {time.process_time() - start:6.3f} s")
-    return result
+from tests.benchmarks.timing import timed
 
 
 def reading(folder, columns, rows):

@@ -4,6 +4,7 @@ Each run has a new `serve`, database and cache. Run: python -m tests.benchmarks.
 """
 
 import os
+import re
 import shutil
 import statistics
 import sys
@@ -12,19 +13,22 @@ import time
 from pathlib import Path
 
 from bot.providers.limits import DIRECTORY_VARIABLE
-from tests.benchmarks.bench_pull import STEP, bare_fetch, gauges
+from tests.benchmarks.bench_pull import AHEAD, RUNS, STEP, bare_fetch, gauges
 from tests.fakes.slack import FakeSlack
 from tests.servers.bot import Serve
 from tests.servers.process import eventually
 from tests.servers.prometheus import prometheus_server
 
-RUNS = 5
-AHEAD = 10 * STEP
-"""The data reaches this far into the future, for the benchmark to run in."""
+
+def peak_gigabytes(bot):
+    """Of the largest worker."""
+    workers = [line["pid"] for line in bot.logged() if line["message"] == "started a worker process"]
+    status = "".join(Path(f"/proc/{pid}/status").read_text() for pid in workers)
+    return max(map(int, re.findall(r"VmHWM:\s*(\d+)", status))) / 2**20
 
 
 def first_summary(folder, url):
-    """Seconds until the words, and until the chart as well."""
+    """Seconds until the words, and until the chart as well; then the peak memory, through a refresh."""
     os.environ[DIRECTORY_VARIABLE] = str(cache := folder / "cache")
     with FakeSlack() as slack, Serve(folder, slack, url, deadline="5m") as bot:
         bot.ready()
@@ -40,20 +44,27 @@ def first_summary(folder, url):
         eventually(blocks, 600, pause=0.01)
         words = time.perf_counter() - began
         eventually(lambda: "image" in blocks(), pause=0.01)
-        return words, time.perf_counter() - began
+        whole = time.perf_counter() - began
+        slack.click(slack.messages()[0], "Refresh")
+        eventually(lambda: bot.metric('whatchanged_task_runs_total{outcome="done",task="investigate"}') > 1, 600)
+        return words, whole, peak_gigabytes(bot)
+
+
+def measure(url, folder):
+    runs = []
+    for run in range(RUNS):
+        bare = [bare_fetch(url, int(time.time()) // STEP * STEP, keep=keep) for keep in (True, False)]
+        runs.append((*first_summary(folder / str(run), url), *bare))
+        print("words {:.2f} s, chart {:.2f} s, {:.2f} GB; bare fetch {:.2f} s, thrown away {:.2f} s".format(*runs[-1]))
+    _, whole, _, kept, discarded = map(statistics.median, zip(*runs, strict=True))
+    print(f"median {whole:.2f} s: {whole / kept:.1f}x the bare fetch (target: at most 2.5)")
+    print(f"{whole / discarded:.1f}x a fetch that is thrown away as it comes")
 
 
 def main(count):
-    end = int(time.time()) // STEP * STEP + AHEAD
-    with tempfile.TemporaryDirectory() as scratch, prometheus_server(Path(scratch), gauges(count, end)) as server:
-        runs = []
-        for run in range(RUNS):
-            bare = (bare_fetch(server.url, end, keep=keep) for keep in (True, False))
-            runs.append((*first_summary(Path(scratch, str(run)), server.url), *bare))
-            print("words {:.2f} s, with chart {:.2f} s; bare fetch {:.2f} s, thrown away {:.2f} s".format(*runs[-1]))
-    _, whole, kept, discarded = map(statistics.median, zip(*runs, strict=True))
-    print(f"median {whole:.2f} s: {whole / kept:.1f}x the bare fetch (target: at most 2.5)")
-    print(f"{whole / discarded:.1f}x a fetch that is thrown away as it comes")
+    series = gauges(count, int(time.time()) // STEP * STEP, AHEAD)
+    with tempfile.TemporaryDirectory() as scratch, prometheus_server(Path(scratch), series) as server:
+        measure(server.url, Path(scratch))
 
 
 if __name__ == "__main__":
