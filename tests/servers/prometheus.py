@@ -13,6 +13,7 @@ import httpx
 import numpy as np
 import yaml
 
+from bot.providers.prometheus import promql
 from tests.servers.process import eventually, free_port, listening, program, running
 
 
@@ -57,8 +58,8 @@ def back_fill(folder, series):
     source = folder / "history.txt"
     with source.open("w", encoding="utf-8") as output:
         for name, labels, times, values in series:
-            pairs = ",".join(f"{label}={json.dumps(value, ensure_ascii=False)}" for label, value in labels.items())
-            head = f"{name}{{{pairs}}}" if pairs else name
+            pairs = [f"{promql.label(label)}={promql.quote(value)}" for label, value in labels.items()]
+            head = f"{{{','.join([promql.quote(name), *pairs])}}}" if "." in name else f"{name}{{{','.join(pairs)}}}"
             output.writelines(f"{head} {value!r} {at}\n" for at, value in zip(*samples(times, values), strict=True))
         output.write("# EOF\n")
     # promtool reads the whole file again for each block, so blocks are as long as it allows.

@@ -14,15 +14,7 @@ from detectors.frame import Bad, Kind, Series
 MAX_LABELS = 6
 """Each costs up to two queries."""
 _FIRST = (*labels.VERSION, "destination_version", *labels.PLACE, *labels.POD, "instance", "node")
-_SAYS_NOTHING = {
-    *labels.ENVIRONMENT,
-    *labels.NAMESPACE,
-    *labels.SERVICE,
-    *labels.EXPORTED,
-    *labels.INCIDENTAL.difference(labels.VERSION),
-    "le",
-    "quantile",
-}
+_SAYS_NOTHING = {*labels.ENVIRONMENT, *labels.NAMESPACE, *labels.SERVICE, *labels.EXPORTED, "le", "quantile"}
 
 
 def breakdowns(api: Api, query: str, series: Series, window: Window, allowance: int) -> list[Query]:
@@ -46,7 +38,8 @@ def breakdowns(api: Api, query: str, series: Series, window: Window, allowance: 
         each.name for each in vectors[0].matchers.matchers if each.op == ast.MatchOp.Equal or each.value.endswith("|")
     }
     free = carried - _SAYS_NOTHING - series.labels.keys() - fixed
-    ordered = [name for name in _FIRST if name in free] + sorted(free.difference(_FIRST))
+    rest = sorted(name for name in free.difference(_FIRST) if not labels.is_incidental(name))
+    ordered = [name for name in _FIRST if name in free] + rest
     traffic = _traffic(series, expression)
     counts = api.instant(f"count({selectors[-1]})", window.end) if len(ordered) > 1 else []
     cost = len(selectors) * int(counts[0].value[1]) if counts else 1

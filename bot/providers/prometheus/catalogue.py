@@ -4,6 +4,7 @@ from collections.abc import Iterable
 
 import msgspec
 
+from bot.providers.prometheus import promql
 from bot.providers.prometheus.api import Labels
 from bot.providers.prometheus.labels import POD
 
@@ -50,6 +51,12 @@ class Catalogue(msgspec.Struct):
 
     def size(self, selector: str) -> int:
         return sum(part.series for part in self.slices.get(selector, ()))
+
+    def whole_metrics(self) -> dict[str, list[Slice]]:
+        """The slices of each metric that was counted with no filter and has series, the smallest first."""
+        selectors = {metric: text for metric in self.metrics if self.slices.get(text := promql.selector(metric))}
+        ordered = sorted(selectors, key=lambda metric: (self.size(selectors[metric]), metric))
+        return {metric: self.slices[selectors[metric]] for metric in ordered}
 
     def interval(self, metrics: Iterable[str]) -> int:
         known = (self.intervals[metric] for metric in metrics if metric in self.intervals)

@@ -82,6 +82,8 @@ class Components:
             if label:
                 return Owner(self._machine(row) or row[label], "", environment, machine=True), label
         name, label = self._service(row, namespace)
+        if label == "job" and "/" in name and not namespace:  # OpenTelemetry's `service.namespace/service.name`
+            namespace, _, name = name.rpartition("/")
         if source.subject == "backend":
             name = _EXPORTER.sub("", name) or name
         return Owner(name, namespace, environment), label

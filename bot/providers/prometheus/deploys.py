@@ -11,6 +11,7 @@ from bot.providers.prometheus import labels, promql
 from bot.providers.prometheus.api import Api, Labels, by_part
 from bot.providers.prometheus.catalogue import Catalogue
 from bot.providers.prometheus.components import Components, Owner
+from bot.providers.prometheus.probing import heartbeats
 from bot.providers.prometheus.promql import PART
 from bot.providers.protocol import Window
 from detectors.case import ChangeEvent
@@ -103,6 +104,10 @@ def _watched(catalogue: Catalogue, matchers: Sequence[str], step: int) -> dict[s
     builds = [name for name in catalogue.metrics if name.endswith("build_info") and not name.startswith(_NOT_OURS)]
     for name in sorted(builds)[:MAX_BUILD_METRICS]:
         watch(f"{BUILD}:{name}", name, (*labels.IDENTITY, *_BUILD_LABELS))
+    if catalogue.existing(labels.OTEL_VERSION):
+        # Prometheus keeps OpenTelemetry's resource in one metric, and VictoriaMetrics on every series.
+        for name in (catalogue.metrics & {"target_info"}) or heartbeats(catalogue)[:1]:
+            watch(f"{BUILD}:{name}", name, (*labels.IDENTITY, *labels.OTEL_VERSION))
     return watched
 
 

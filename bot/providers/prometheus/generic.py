@@ -29,6 +29,8 @@ _FILLER = {"http", "https", "server", "request", "requests", "response", "respon
 _FILLER |= {"duration", "latency", "time", "seconds", "milliseconds", "ms", "error", "errors", "failed", "failures"}
 _PARTS = ("_bucket", "_sum", "_count")
 _WORST: dict[Bad, Rollup] = {Bad.UP: "max", Bad.DOWN: "min", Bad.EITHER: "avg"}
+_IN_SECONDS = re.compile(r"\.(request|operation|call|process)\.duration$")
+"""By OpenTelemetry's conventions, for a store that adds no unit to its names."""
 _DISTRIBUTED = re.compile(r"[_.](seconds|bytes|milliseconds|duration|latency|size)$")
 
 
@@ -88,7 +90,8 @@ def _subject(metric: str) -> str:
 
 
 def _guess(metric: str) -> Series:
-    return replace(guessed(metric), generic=True)
+    meaning = guessed(metric)
+    return replace(meaning, generic=True, unit="s" if _IN_SECONDS.search(metric) else meaning.unit)
 
 
 def _tier(meaning: Series) -> Tier:
@@ -154,9 +157,9 @@ def _failures(metric: str, metrics: Collection[str], witness: str) -> Signal:
 
 
 def _witnesses(catalogue: Catalogue) -> Witnesses:
-    steady = [name for name in catalogue.metrics & catalogue.slices.keys() if describe(name).kind != Kind.ERRORS]
-    dearest_first = sorted(steady, key=lambda name: (catalogue.size(name), name), reverse=True)
-    return {part.owner: name for name in (*dearest_first, "up") for part in catalogue.slices.get(name, ())}
+    counted = catalogue.whole_metrics()
+    steady = [name for name in reversed(counted) if describe(name).kind != Kind.ERRORS]
+    return {part.owner: name for name in (*steady, "up") for part in counted.get(name, ())}
 
 
 def _witness(metric: str, catalogue: Catalogue, witnesses: Witnesses) -> str:

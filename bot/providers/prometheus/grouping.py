@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import filterfalse
 
 from bot.providers.conventions import pod_ending
 from bot.providers.prometheus import labels, promql
@@ -64,7 +65,7 @@ class Group:
 def free_labels(rows: Sequence[Row], signal: Signal) -> list[str]:
     """The labels that say what was measured, and not where or by whom."""
     carried = set().union(*[row.labels for row in rows])
-    return sorted(carried.difference(labels.IDENTITY, labels.INCIDENTAL, signal.source.labels))
+    return sorted(filterfalse(labels.is_incidental, carried.difference(labels.IDENTITY, signal.source.labels)))
 
 
 class Grouper:

@@ -62,7 +62,7 @@ class PagedSearch:
         self, api: Api, alert: Alert, rules: Sequence[Rule], catalogue: Catalogue, components: Components
     ) -> None:
         self._api, self._alert, self._rules, self._components = api, alert, rules, components
-        self._metrics, self._slices, self._heartbeats = catalogue.metrics, catalogue.slices, heartbeats(catalogue)
+        self._catalogue, self._metrics = catalogue, catalogue.metrics
         self._rule = rule_for(alert.name, alert.labels, rules)
         passing = _NOT_IDENTIFYING | set((self._rule and self._rule.labels) or ())
         if alert.labels.get("job") == STATE_METRICS:  # its own address changes when it restarts
@@ -131,7 +131,8 @@ class PagedSearch:
 
     def _only_source(self, metric: str, said: Mapping[str, str]) -> Labels:
         """A rule need not name its service at all, when no other has the metric."""
-        rows = self._components.in_scope(part.labels for part in self._slices.get(promql.selector(metric), ()))
+        slices = self._catalogue.slices.get(promql.selector(metric), ())
+        rows = self._components.in_scope(part.labels for part in slices)
         agreeing = [row for row in rows if all(said.get(name, value) == value for name, value in row.items())]
         owners = {self._components.owner(row)[0] for row in agreeing}
         if len(owners) != 1 or not owners <= self._components.known:
@@ -176,7 +177,8 @@ class PagedSearch:
         job = (promql.equalities(vector).get("job") or self._identifying.get("job")) if vector else None
         if job and any(row.get("job") == job for row in self._components.topology.rows["up"]):
             return f"0 * count({promql.selector('up', [promql.matcher('job', '=', job)])} == 1)"
-        return f"0 * count({promql.selector(self._heartbeats[0])})" if self._heartbeats else "vector(0)"
+        alive = heartbeats(self._catalogue)
+        return f"0 * count({promql.selector(alive[0])})" if alive else "vector(0)"
 
     def _firing(self) -> str:
         carried = {**self._identifying, "alertname": self._alert.name}

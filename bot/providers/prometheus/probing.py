@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from itertools import islice
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
@@ -60,11 +61,13 @@ def probe(api: Api, catalogue: Catalogue, counted: Mapping[str, str], start: int
 
 def heartbeats(catalogue: Catalogue) -> list[str]:
     """Cheap metrics that have samples whenever the store is getting any."""
-    counted = [metric for metric in catalogue.metrics if catalogue.slices.get(metric)]
+    if catalogue.slices.get("up"):
+        return ["up"]
+    counted = catalogue.whole_metrics()
     # Those that most components have, so that one outage does not silence them all.
-    counted.sort(key=lambda metric: (-len(catalogue.slices[metric]), catalogue.size(metric), metric))
-    small = [metric for metric in counted if catalogue.size(metric) <= MAX_SERIES][:MAX_WITNESSES]
-    return ["up"] if "up" in counted else small or counted[:1]
+    widest = sorted(counted, key=lambda metric: -len(counted[metric]))
+    small = (metric for metric in widest if catalogue.size(promql.selector(metric)) <= MAX_SERIES)
+    return list(islice(small, MAX_WITNESSES)) or widest[:1]
 
 
 def stalled_at(api: Api, catalogue: Catalogue, at: int) -> int | None:

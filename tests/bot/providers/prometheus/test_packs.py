@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from bot.providers.prometheus.pack import load_packs
+from bot.providers.prometheus.promql import add_matchers
 from bot.providers.prometheus.signals import scans
 from bot.providers.protocol import Window
 from tests.bot.providers.prometheus.apps import END, TIMES, gauge
@@ -16,7 +17,8 @@ def test_both_servers_accept_every_query_of_every_pack(store):
     measures = [measure for pack in load_packs([]) for measure in pack.signals]
     assert len(measures) > 50
     for query in (query for measure in measures for query in (*measure.query, measure.per) if query):
-        rows, warnings = api.range(query.replace("$range", "1m"), Window(now - 60, now, 60))
+        sent = add_matchers(query.replace("$range", "1m"), ['job!="none"'])
+        rows, warnings = api.range(sent, Window(now - 60, now, 60))
         assert (warnings, all(np.ndim(row.values) == 1 for row in rows)) == ([], True)
 
 
