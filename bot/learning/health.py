@@ -5,9 +5,10 @@ from sqlalchemy.orm import undefer
 
 from bot.config import Config
 from bot.investigate.units import plural
+from bot.investigate.wording import full_name
 from bot.learning import stored
 from bot.learning.labels import HAS_LABELS
-from bot.learning.wording import describe_outcome, title_of
+from bot.learning.wording import describe_outcome
 from bot.store.database import reading
 from bot.store.labels import PastIncident, Signal
 
@@ -25,7 +26,7 @@ def health_lines(engine: Engine, config: Config) -> list[str]:
     tried = [(signal, training.outcome) for signal, training in trainings if training and training.outcome.learned]
     tried.sort(key=lambda pair: (pair[1].model is None, pair[0].key))
     lines = [
-        f"{title_of(signal.series)}: {describe_outcome(outcome, config.watch.preference)}"
+        f"{full_name(signal.series)}: {describe_outcome(outcome, config.watch.preference)}"
         for signal, outcome in tried[:MOST_SIGNALS]
     ]
     if rest := tried[MOST_SIGNALS:]:

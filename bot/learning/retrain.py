@@ -18,16 +18,15 @@ from bot.store.database import reading, writing
 from bot.store.labels import Label, Signal, SignalPoints
 from bot.tasks.runtime import Runtime
 from detectors.learning import bank
-from detectors.learning.accuracy import Truth
 from detectors.learning.history import MOST_POINTS, watch_series
 from detectors.learning.noise import labelled_episodes
 from detectors.learning.outcome import LEAST_ANOMALIES, Outcome
 from detectors.learning.training import train
-from detectors.seconds import DAY, HOUR
+from detectors.seconds import DAY, HOUR, WEEK
 
 log = logging.getLogger(__name__)
 
-PERIOD = 7 * DAY
+PERIOD = WEEK
 """Even with no new label: the points after the last one have come in, and old ones can go."""
 RETRY = HOUR
 """After the provider failed to give the history."""
@@ -88,9 +87,7 @@ def _train(runtime: Runtime, signal: Signal, labels: Sequence[Label], now: float
     # From the first label on, people were answering alarms: where none rang and nobody objected, all was well.
     calm = (watched.times >= min(label.start for label in labels)) & np.isfinite(watched.score) & ~watched.alarm
     marks = painted(labels, watched.times, step, beneath=np.where(calm, 0.0, np.nan))
-    outcome = Outcome(len(Truth(marks).starts))
-    if outcome.anomalies >= LEAST_ANOMALIES:
-        outcome = train(watched, bank.features(watched), marks, as_aim(config.watch.preference))
+    outcome, _ = train(watched, marks, as_aim(config.watch.preference))
     return stored.Training(step=step, outcome=outcome, noise=[] if outcome.model else noise, real=real)
 
 

@@ -23,21 +23,19 @@ from detectors.streaming.readings import Readings
 log = logging.getLogger(__name__)
 
 
-def review(engine: Engine, readings: Readings, step: int) -> tuple[Floats, Flags]:
-    """The readings' scores and alarms, changed for the series that have labels, whose history it keeps itself."""
-    score, alarm = readings.score.copy(), readings.alarm.copy()
-    if not len(readings.times):
-        return score, alarm
+def review(engine: Engine, readings: Readings, step: int) -> Flags:
+    """The readings' alarms, changed for the series that have labels, whose history it keeps itself."""
+    alarm, start, end = readings.alarm.copy(), int(readings.times[0]), int(readings.times[-1])
     rows = {key: row for row, key in enumerate(readings.keys)}
     with reading(engine) as session:
         labelled = session.execute(select(Signal.id, Signal.key).where(HAS_LABELS)).all()
     for signal_id, key in labelled:
         if (row := rows.get(key)) is not None:
-            bands = np.array([readings.actual[row], readings.typical[row], score[row], alarm[row]])
-            _record(engine, signal_id, int(readings.times[0]), step, bands)
-            judged = _judge(engine, signal_id, int(readings.times[0]), int(readings.times[-1]), step)
-            score[row], alarm[row] = (each[-len(readings.times) :] for each in judged)
-    return score, alarm
+            bands = np.array([readings.actual[row], readings.typical[row], readings.score[row], alarm[row]])
+            _record(engine, signal_id, start, step, bands)
+            _, judged = _judge(engine, signal_id, start, end, step)
+            alarm[row] = judged[-len(readings.times) :]
+    return alarm
 
 
 def _record(engine: Engine, signal_id: int, start: int, step: int, bands: Floats) -> None:

@@ -2,14 +2,8 @@
 
 from bot.config.watch import Preference
 from bot.investigate.units import plural
-from detectors.frame import Series
 from detectors.learning import accuracy
 from detectors.learning.outcome import LEAST_ANOMALIES, Outcome
-
-
-def title_of(series: Series) -> str:
-    title = series.title or series.name
-    return title if series.component in ("", series.name) else f"{series.component} {title}"
 
 
 def as_aim(preference: Preference) -> accuracy.Preference:

@@ -3,15 +3,15 @@
 from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
 
-import numpy as np
 from msgspec import structs
 
 from bot.alerts.alert import Alert
 from bot.investigate.scope import CLUSTER_LABELS, ENVIRONMENT_LABELS
-from bot.investigate.wording import signal_name
+from bot.investigate.wording import full_name
 from bot.watch.feed import as_pulled, belongs
 from bot.watch.outlook import Latest
-from detectors.frame import Flags, Ints, Series
+from detectors.frame import Flags, Series
+from detectors.learning.watched import windows
 from detectors.streaming.readings import Readings
 
 
@@ -32,7 +32,8 @@ def alarming(
     found = {}
 
     def raise_on(subject: str, series: Series, trouble: str, flags: Flags) -> None:
-        found[subject] = _alert(subject, as_pulled(series), trouble, _since(flags, readings.times))
+        starts, _ = windows(flags)
+        found[subject] = _alert(subject, as_pulled(series), trouble, int(readings.times[starts[-1]]))
 
     for place, component in enumerate(readings.components):
         reporting = {one.series.name for one in members[component] if not one.silent}
@@ -71,14 +72,8 @@ def _alert(subject: str, series: Series, trouble: str, started: int) -> Alert:
     return Alert(
         sender="watch",
         key=subject,
-        name=f"{series.component} {signal_name(series)} {trouble}",
+        name=f"{full_name(series)} {trouble}",
         started=started,
         labels=where | {"service": series.component},
         series=series.key,
     )
-
-
-def _since(flags: Flags, times: Ints) -> int:
-    """When the run of true values that reaches the last column began."""
-    calm = np.flatnonzero(~flags)
-    return int(times[calm[-1] + 1 if len(calm) else 0])

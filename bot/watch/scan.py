@@ -5,11 +5,10 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from zoneinfo import ZoneInfo
 
-import numpy as np
-
 from bot.errors import InputError
 from bot.files.table import read_table
 from detectors.frame import Flags, Floats, Ints, Series
+from detectors.learning.watched import windows
 from detectors.streaming.monitor import Monitor
 from detectors.streaming.readings import Readings
 
@@ -31,7 +30,7 @@ class Scan:
     @property
     def starts(self) -> Ints:
         """The columns at which an alarm opens."""
-        return np.flatnonzero(self.alarm & ~np.r_[False, self.alarm[:-1]])
+        return windows(self.alarm)[0]
 
 
 def scan_file(path: Path, zone: ZoneInfo, budget: float, learn: bool = False) -> Scan:

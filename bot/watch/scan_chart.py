@@ -7,12 +7,12 @@ from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 
 from bot.investigate.charts import style
+from bot.investigate.charts.health import draw_bands
 from bot.watch.scan import Scan
-from detectors.streaming.scores import BAND_WIDTH, BANDS
 
 MOST_SERIES = 3
 PANEL, GAP, ABOVE, BELOW = 1.3, 0.35, 0.35, 0.65
-LEFT, RIGHT = 0.75, 0.15
+LEFT, RIGHT = 0.75, 0.4
 """Inches."""
 MARKERS = {"o": "sudden", "X": "over many buckets"}
 THIN = 0.6
@@ -55,8 +55,5 @@ def _draw_series(axes: Axes, scan: Scan, row: int) -> None:
 
 def _draw_score(axes: Axes, scan: Scan) -> None:
     axes.plot(*style.drawable(scan.readings.times, scan.score), color=style.INK, linewidth=THIN)
-    for number, band in enumerate(BANDS):
-        axes.axhspan(number * BAND_WIDTH, (number + 1) * BAND_WIDTH, color=style.BANDS[band], alpha=0.6, lw=0)
-    axes.set_yticks((np.arange(len(BANDS)) + 0.5) * BAND_WIDTH, BANDS)
-    axes.set_ylim(0, 100)
+    draw_bands(axes)
     axes.set_title("Score" if len(scan.series) == 1 else f"Health of {len(scan.series):,} series", loc="left", size=10)

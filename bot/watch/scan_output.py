@@ -9,7 +9,8 @@ from zoneinfo import ZoneInfo
 import numpy as np
 import polars as pl
 
-from bot.errors import InputError
+from bot.errors import InputError, writing_to
+from bot.files.cells import stem
 from bot.investigate.terminal import printable
 from bot.investigate.units import format_duration, format_pair, plural
 from bot.watch.scan import Scan
@@ -33,7 +34,7 @@ def outputs_for(files: Sequence[Path], folder: Path) -> list[Path]:
     for path in files:
         if not path.exists():
             raise InputError(f"{path}: no such file")
-        output = folder / f"{Path(path.name.removesuffix('.gz')).stem}.csv"
+        output = folder / f"{stem(path)}.csv"
         if output in outputs:
             raise InputError(f"{outputs[output]} and {path} would both be written to {output}; rename one")
         if output.resolve() in inputs:
@@ -44,13 +45,11 @@ def outputs_for(files: Sequence[Path], folder: Path) -> list[Path]:
 
 def write_scan(scan: Scan, output: Path, zone: ZoneInfo) -> None:
     columns = {"time": scan.readings.times, "score": scan.score, "alarm": scan.alarm.astype(np.int8)}
-    try:
+    with writing_to(output.parent):
         output.parent.mkdir(parents=True, exist_ok=True)
         with output.open("wb") as file:
             pl.DataFrame(columns, nan_to_null=True).write_csv(file, float_precision=2)
         output.with_suffix(".png").write_bytes(scan_chart(scan, output.stem, zone))
-    except OSError as error:
-        raise InputError(f"cannot write to {output.parent}: {error.strerror or error}") from error
 
 
 def summary(scan: Scan, output: Path, zone: ZoneInfo) -> str:

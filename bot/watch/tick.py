@@ -54,8 +54,8 @@ def _tick(runtime: Runtime, now: int, feed: Feed) -> None:
         for frame in feed.following(monitor, now):
             outlook, readings = observe(monitor, outlook, frame, mutes)
             if len(readings.times):
-                seen = readings, review(runtime.engine, readings, frame.step)[1]
-                absorbed.update(key for retraining in readings.retrainings for key in retraining.absorbed)
+                seen = readings, review(runtime.engine, readings, frame.step)
+                absorbed.update(readings.absorbed)
         if seen:
             whole = list(map(Aliases(config.aliases), feed.components))
             wrong = alarming(*seen, outlook.latest, feed.signals, whole)

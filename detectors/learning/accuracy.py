@@ -15,8 +15,8 @@ HOLD = 3
 
 @dataclass(frozen=True, slots=True)
 class Preference:
-    precision: float = 0.66
-    recall: float = 0.66
+    precision: float
+    recall: float
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,7 +43,7 @@ class Tally:
     def pc_score(self, preference: Preference) -> float:
         """F1, plus 1 if the preference is met.
 
-        >>> Tally(found=3, missed=1, false=1).pc_score(Preference())
+        >>> Tally(found=3, missed=1, false=1).pc_score(Preference(0.7, 0.7))
         1.75
         """
         return self.f1 + self.meets(preference)

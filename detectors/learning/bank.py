@@ -15,7 +15,7 @@ from detectors.learning import forecasts, trailing
 from detectors.learning.trailing import earlier
 from detectors.learning.watched import Watched
 from detectors.seconds import DAY, HOUR
-from detectors.streaming.impact import multi_bucket_means
+from detectors.streaming.multi_bucket import WEIGHTS
 
 Features = NDArray[np.float32]
 """One row a configuration, one column a point."""
@@ -141,7 +141,7 @@ def _unlearned(watched: Watched) -> Severities:
     yield "watch/just alarmed", trailing.maximum(opened, 3)
     yield "watch/score", np.copysign(np.nan_to_num(watched.score), deviation)
     yield "watch/deviation", deviation
-    yield "watch/multi-bucket", multi_bucket_means(deviation)
+    yield "watch/multi-bucket", trailing.weighted(deviation, WEIGHTS[::-1])
     if watched.parts is not None and len(watched.parts) <= MOST_PARTS:
         for row, part in enumerate(map(trailing.carried, watched.parts)):
             for width in (10, 120):

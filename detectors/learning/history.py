@@ -6,15 +6,16 @@ from zoneinfo import ZoneInfo
 import numpy as np
 
 from detectors.frame import Flags, Floats, Frame, Ints, Series
-from detectors.learning import bank, trailing
-from detectors.learning.accuracy import Preference, Truth
+from detectors.learning import trailing
+from detectors.learning.accuracy import Preference
 from detectors.learning.judging import judge
 from detectors.learning.noise import Episode, labelled_episodes, patterns
-from detectors.learning.outcome import LEAST_ANOMALIES, Outcome
+from detectors.learning.outcome import Outcome
 from detectors.learning.training import train
 from detectors.learning.watched import Watched
 from detectors.seconds import DAY, WEEK
-from detectors.streaming.monitor import DEFAULT_BUDGET, UTC, Monitor
+from detectors.streaming.limits import DEFAULT_BUDGET
+from detectors.streaming.monitor import UTC, Monitor
 from detectors.streaming.readings import Readings
 
 MOST_POINTS = 1_000_000
@@ -47,10 +48,7 @@ def learn_history(readings: Readings, step: int, labels: Floats, preference: Pre
     if slots[-1] >= MOST_POINTS:
         raise TooLongError(f"more than the limit of {MOST_POINTS:,} steps to learn from; use a shorter range")
     watched, marks = on_grid(readings, step, labels)
-    outcome, features = Outcome(len(Truth(marks).starts)), None
-    if outcome.anomalies >= LEAST_ANOMALIES:
-        features = bank.features(watched)
-        outcome = train(watched, features, marks, preference)
+    outcome, features = train(watched, marks, preference)
     noise, real = labelled_episodes(watched, marks)
     # A model has been trained on these very false alarms, and weighs them against the anomalies.
     noise = [] if outcome.model else noise

@@ -1,4 +1,4 @@
-"""A trained model, and how its votes and the noise labels become scores and alarms."""
+"""A trained model, and how its votes become scores and alarms."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass

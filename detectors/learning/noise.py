@@ -45,7 +45,7 @@ def measure(deviation: Floats, start: int, step: int) -> Episode:
 
 def patterns(noise: Sequence[Episode], real: Sequence[Episode], step: int) -> list[Noise]:
     """What to silence. Noise gives way to a real anomaly that it would hide, unless it is the later word on it."""
-    times, sizes, seconds = np.array([(each.time, each.size, each.seconds) for each in real]).reshape(-1, 3).T
+    times, sizes, seconds = _columns(real)
     return [
         Noise(episode, any_time=not _covers(Noise(episode, True), times, sizes, seconds, step).any())
         for episode in noise
@@ -61,12 +61,11 @@ def labelled_episodes(watched: Watched, labels: Floats) -> tuple[list[Episode], 
     deviation, step = watched.deviation, watched.step
 
     def episodes(flags: Flags, label: int) -> list[Episode]:
-        spans = [(start, stop) for start, stop in zip(*windows(flags), strict=True)]
-        spans = [(start, stop) for start, stop in spans if (labels[start:stop] == label).all()]
+        spans = [(a, b) for a, b in zip(*windows(flags), strict=True) if (labels[a:b] == label).all()]
         return [measure(deviation[a:b], int(watched.start + a * step), step) for a, b in spans[-MOST_PATTERNS:]]
 
     false = episodes(watched.alarm, 0)
-    times, sizes, seconds = np.array([(each.time, each.size, each.seconds) for each in false]).reshape(-1, 3).T
+    times, sizes, seconds = _columns(false)
     recurring = [
         episode
         for episode in false
@@ -87,6 +86,10 @@ def silenced(watched: Watched, alarm: Flags, noise: Sequence[Noise]) -> Flags:
         covered = np.any([_covers(each, opened, sizes, seconds, watched.step) for each in noise], axis=0)
         quiet[start:stop] = np.logical_and.accumulate(covered)
     return quiet
+
+
+def _columns(episodes: Sequence[Episode]) -> Floats:
+    return np.array([(each.time, each.size, each.seconds) for each in episodes], float).reshape(-1, 3).T
 
 
 def _so_far(deviation: Floats, step: int) -> tuple[Floats, Floats]:

@@ -6,7 +6,7 @@ import numpy as np
 from scipy import special
 
 from detectors.frame import Flags, Floats
-from detectors.learning import trailing
+from detectors.learning import bank, trailing
 from detectors.learning.accuracy import PROMPT, Preference, Tally, Truth
 from detectors.learning.bank import Features
 from detectors.learning.cutoff import best_cutoff, predict_cutoff
@@ -16,7 +16,7 @@ from detectors.learning.noise import measure
 from detectors.learning.onsets import tightened
 from detectors.learning.outcome import LEAST_ANOMALIES, Outcome
 from detectors.learning.watched import Watched, windows
-from detectors.seconds import DAY
+from detectors.seconds import WEEK
 
 FOLDS = 5
 LEAST_TO_LEARN_FROM = 3
@@ -24,15 +24,21 @@ CHANCE = 0.05
 """A model must find more anomalies than alarms as frequent as its own would find this often by accident."""
 
 
-def train(watched: Watched, features: Features, labels: Floats, preference: Preference) -> Outcome:
-    """`labels` holds 1, 0, or NaN for unknown. Nothing after the last label is used."""
+def train(watched: Watched, labels: Floats, preference: Preference) -> tuple[Outcome, Features | None]:
+    """`labels` holds 1, 0, or NaN for unknown. The features come back too, if the labels were worth making them."""
     count = len(Truth(labels).starts)
     if count < LEAST_ANOMALIES:
-        return Outcome(count)
+        return Outcome(count), None
+    features = bank.features(watched)
+    return _trial(watched, features, labels, count, preference), features
+
+
+def _trial(watched: Watched, features: Features, labels: Floats, count: int, preference: Preference) -> Outcome:
+    """Nothing after the last label is used."""
     end = int(np.flatnonzero(np.isfinite(labels))[-1]) + 1
     watched, features, labels = watched.cut(0, end), features[:, :end], tightened(labels[:end], watched.values[:end])
     splits = _splits(Truth(labels), LEAST_TO_LEARN_FROM)
-    week, first = max(7 * DAY // watched.step, 1), splits[0]
+    week, first = max(WEEK // watched.step, 1), splits[0]
     later = Truth(labels[first:])
     if not later.normal.any():
         return Outcome(count)

@@ -46,7 +46,7 @@ class Verdicts:
     detector: Ints
     """The place in `BANK` of the one with the largest excess."""
     jump: Floats
-    """The move from the last few points, or the change in a climbing series' slope; 0 if it is harmless."""
+    """The move from the last few points, or the change in a climbing series' slope."""
     single: Floats
     multi: Floats
     """The largest excess among the detectors of one bucket, and among those of many."""
@@ -89,6 +89,7 @@ def mask(found: Floats, deviations: Floats, suited: Flags, known: State) -> None
 
 def run(memory: Memory, block: Block, budget: float) -> Verdicts:
     shape, stretch = current_shapes(memory), limits.stretch_for(block.step)
+    periodic, shorter = shape == shapes.Shape.PERIODIC.value, limits.stretch_for(block.step, limits.LEAST_SUDDEN)
     bound = np.full(block.values.shape, BOUND_SLACK)
     # However unusual a move is by a bound from theory, it must be large enough to matter.
     bound[np.abs(block.residuals) < block.traits["floor"][:, None]] = np.inf
@@ -100,7 +101,8 @@ def run(memory: Memory, block: Block, budget: float) -> Verdicts:
         if detector is LEVEL:  # A sparse series rests a little under its average.
             floor = np.fmax(floor, RESTING * block.spread)
         state = memory[f"{detector.name} limits"]
-        found[place] = limits.judge(state, deviations, floor, detector.margin, budget, stretch, False)
+        stretches = np.where(periodic & detector.sudden, shorter, stretch)
+        found[place] = limits.judge(state, deviations, floor, detector.margin, budget, stretches, False)
         suited = shape & detector.suits.value != 0
         mask(found[place], deviations, suited, block.traits)
         if detector is JUMP:
@@ -114,7 +116,7 @@ def run(memory: Memory, block: Block, budget: float) -> Verdicts:
         excess=np.fmax(of_one, of_many),
         novelty=np.fmax.reduce(found[:, 1]),
         detector=np.fmax(excess, -1).argmax(axis=0),
-        jump=np.where(jump * block.traits["harmless"][:, None] > 0, 0.0, jump),
+        jump=jump,
         single=of_one,
         multi=of_many,
     )

@@ -53,6 +53,8 @@ class Detector:
     series' own unit."""
     single: bool = True
     """It judges one bucket, not a run of them."""
+    sudden: bool = False
+    """It compares a point with those just before it."""
     retrain: Callable[[State], None] | None = None
     follows_baseline: bool = False
     """It remembers residuals, so it starts again when the baseline is moved to a new level."""

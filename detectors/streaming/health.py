@@ -143,10 +143,10 @@ def assess(
     bounds = np.searchsorted(owners[members], np.arange(len(memory.rows) + 1))
     damped = standardised(metrics, jumps, block.floor)
     # Many metrics bring many incidents, and the median stretch must hold none.
-    stretch = limits.stretch_for(block.step) // 2
+    stretches = np.full(len(memory.rows), limits.stretch_for(block.step) // 2)
 
     def judged(name: str, distance: Floats, least: float, margin: float, tame: bool) -> Floats:
-        return limits.judge(memory[name], distance, np.full(distance.shape, least), margin, budget, stretch, tame)
+        return limits.judge(memory[name], distance, np.full(distance.shape, least), margin, budget, stretches, tame)
 
     jointly = judged("together", together(metrics, damped, members, bounds), LEAST_TOGETHER, TOGETHER_MARGIN, True)
     jointly[0] = routine.discount(memory["routine"], jointly[0], block.clock, block.step, CLEARLY_LARGER)

@@ -7,27 +7,7 @@ import numpy as np
 
 from detectors.frame import Floats, Ints
 
-BUCKETS = 12
-DECAY = 0.9
-WEIGHTS: Floats = DECAY ** np.arange(BUCKETS - 1, -1, -1.0)
-"""Oldest bucket first."""
 MOST_IMPACT = 5
-
-
-def multi_bucket_means(values: Floats) -> Floats:
-    """The weighted mean of the buckets up to each column, over those that are not missing.
-
-    >>> multi_bucket_means(np.array([[0.0, np.nan, 1.0]])).round(2)
-    array([[0.  , 0.  , 0.55]])
-    """
-    seen = ~np.isnan(values)
-    filled, width = np.where(seen, values, 0.0), values.shape[-1]
-    total, weight = np.zeros(values.shape), np.zeros(values.shape)
-    for age in range(min(BUCKETS, width)):
-        total[..., age:] += DECAY**age * filled[..., : width - age]
-        weight[..., age:] += DECAY**age * seen[..., : width - age]
-    means: Floats = total / np.where(weight > 0, weight, np.nan)
-    return means
 
 
 def impact(single: Floats, multi: Floats) -> Ints:

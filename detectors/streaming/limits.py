@@ -6,13 +6,17 @@ Rises and falls have their own limits. Stretches start short and double, so a ne
 
 import numpy as np
 
-from detectors.frame import Floats
+from detectors.frame import Floats, Ints
 from detectors.seconds import HOUR
 from detectors.streaming.compiled import TINY, Row, State, compiled, in_order, quantile
 
 DEFAULT_BUDGET = 0.2
 """False alarms a series a day. The margins are set for it."""
 STRETCHES = 48
+LEAST_POINTS = 240
+"""In a stretch, for its peak to mean something."""
+LEAST_SUDDEN = 96
+"""Fewer do for the sudden moves of a periodic series: each is a new draw, and its pattern outweighs any bursts."""
 STATE = np.dtype(
     [
         ("count", "i8"),
@@ -65,9 +69,9 @@ LARGEST_PEAK = 1e35
 """Within single precision."""
 
 
-def stretch_for(step: int) -> int:
-    """Points in a full stretch: a third of a day, but enough for its peak to mean something."""
-    return max(8 * HOUR // step, 240)
+def stretch_for(step: int, least: int = LEAST_POINTS) -> int:
+    """Points in a full stretch: a third of a day, so that most hold no incident."""
+    return max(8 * HOUR // step, least)
 
 
 @compiled
@@ -123,7 +127,7 @@ def excess(size: float, median: float, limit: float) -> float:
 
 @compiled
 def judge(
-    state: State, deviations: Floats, floor: Floats, margin: float, budget: float, stretch: int, tame: bool
+    state: State, deviations: Floats, floor: Floats, margin: float, budget: float, stretches: Ints, tame: bool
 ) -> Floats:
     """Each deviation's size as a multiple of its limit (the excess) and of the record (the novelty).
 
@@ -131,7 +135,7 @@ def judge(
     """
     found = np.full((2, *deviations.shape), np.nan)
     for series in range(len(state)):
-        row = state[series]
+        row, stretch = state[series], stretches[series]
         peak, limit, record, pending = row["peak"], row["limit"], row["record"], row["pending"]
         for column in range(deviations.shape[1]):
             deviation, least = deviations[series, column], floor[series, column]

@@ -2,7 +2,7 @@
 
 import io
 import json
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
 from datetime import datetime
 from itertools import pairwise
@@ -13,22 +13,20 @@ import numpy as np
 
 from detectors.frame import Flags, Floats, Frame, Ints, Series
 from detectors.seconds import HOUR
-from detectors.streaming import alarms, bank, health, limits, routine, silence, youth
+from detectors.streaming import alarms, bank, blips, health, limits, routine, silence
 from detectors.streaming.impact import impact
 from detectors.streaming.limits import DEFAULT_BUDGET
 from detectors.streaming.memory import Memory
-from detectors.streaming.readings import Readings, Retraining
+from detectors.streaming.readings import Readings
 from detectors.streaming.shapes import Shape
 from detectors.streaming.sigma_rules import SIGMA_RULES
 from detectors.streaming.traits import traits
-
-__all__ = ["DEFAULT_BUDGET", "Monitor"]
 
 FORMAT = 1
 UTC = ZoneInfo("UTC")
 LAYOUT = bank.LAYOUT | {
     "routine": routine.STATE,
-    "youth": youth.STATE,
+    "blips": blips.STATE,
     "alarms": alarms.STATE,
     "silence": silence.STATE,
     "health": health.METRIC_STATE,
@@ -95,12 +93,12 @@ class Monitor:
         if not len(times):
             return readings
         readings.actual[: len(series)] = np.where(np.abs(values) < LARGEST_VALUE, values, np.nan)
-        known, retrainings = traits(series, self.step), []
+        known, absorbed = traits(series, self.step), []
         places = {key: place for place, key in enumerate(readings.keys)}
         cuts = [0, *(1 + np.flatnonzero(np.diff(times // self.period))).tolist(), len(times)]
         for start, stop in pairwise(cuts):
             if self.last is not None and times[start] // self.period > self.last // self.period:
-                retrainings.append(self.retrain())
+                absorbed += self.retrain()
             self._owners |= given
             rows = self._series.find(list(given))
             self._series["traits"][rows] = known
@@ -108,34 +106,32 @@ class Monitor:
                 rows = np.array([places[key] for key in self._series.rows])
                 self._read(readings, rows, slice(start, stop), self._series.among(muted))
             self.last = int(times[stop - 1])
-        return replace(readings, retrainings=retrainings)
+        return replace(readings, absorbed=absorbed)
 
-    def adopt(self, history: Frame) -> None:
-        """Learn the past of the series that are not yet known, so that they are watched from their first tick."""
-        if self.last is None:
-            self.update(history)
-            return
-        new = history.take([row for row, one in enumerate(history.series) if one.key not in self._owners])
-        pupil, past = Monitor(self.step, self.zone, self.budget), new.times <= self.last
-        pupil.update(replace(new, values=new.values[:, past]))
+    def adopt(self, history: Iterable[Frame]) -> None:
+        """Learn the past of new series, up to the last column seen, so that they are watched from their first tick."""
+        pupil = Monitor(self.step, self.zone, self.budget)
+        for frame in history:
+            pupil.update(frame)
         pupil._components.drop(pupil._components.among(self._components.rows))
         self._owners |= pupil._owners
         self._series.absorb(pupil._series)
         self._components.absorb(pupil._components)
 
-    def retrain(self) -> Retraining:
-        """Runs by itself every `period`. It needs no data: each detector keeps its own cleaned summary of the past."""
+    def retrain(self) -> list[str]:
+        """Runs by itself every `period`. It needs no data: each detector keeps its own cleaned summary of the past.
+
+        Returns the keys that it absorbed.
+        """
         now, series = self.last or 0, self._series
-        gone = silence.dead(series["silence"], now, self.step)
-        dropped = series.keys(gone & (series["silence"]["count"] > 0))
-        series.drop(gone)
+        series.drop(silence.dead(series["silence"], now, self.step))
         self._owners = {key: self._owners[key] for key in series.rows}
 
         alarmed, mutes = series["alarms"]["wait"] > 0, series["mutes"]
         reporting = now - series["silence"]["time"] < self.period / 2
         absorbed = mutes["muted"] & reporting & ~alarmed & (now - mutes["since"] >= SETTLED)
         bank.retrain(series, alarmed, alarmed & reporting & (now - series["alarms"]["since"] >= SETTLED))
-        return Retraining(now, series.keys(absorbed), dropped)
+        return series.keys(absorbed)
 
     def to_bytes(self) -> bytes:
         """An .npz file of plain arrays."""
@@ -174,10 +170,10 @@ class Monitor:
         block = bank.observe(series, values, times, wall_clock(times, self.zone), self.step, self.budget)
         verdicts = bank.run(series, block, self.budget)
         excess = routine.discount(series["routine"], verdicts.excess, block.clock, self.step, routine.CLEARLY_LARGER)
-        single = np.copysign(verdicts.single, block.residuals)
-        excess = youth.temper(series["youth"], excess, single, values, self.step)
+        single, novelty = np.copysign(verdicts.single, block.residuals), verdicts.novelty
+        excess = blips.temper(series["blips"], excess, novelty, single, verdicts.jump, values, self.step, self.budget)
         excess, alarm = alarms.hold(series["alarms"], excess, times, self.step, self.budget)
-        score = alarms.score(excess, verdicts.novelty)
+        score = alarms.score(excess, novelty)
         silent = silence.silent(series["silence"], values, times, self.step, block.traits["delay"])
         readings.typical[rows, columns] = verdicts.typical
         readings.score[rows, columns], readings.alarm[rows, columns] = score, alarm
@@ -190,7 +186,8 @@ class Monitor:
         self._note_mutes(muted, owners, int(times[0]))
         # A blip lingers in the detectors of many buckets, but only what each bucket shows is lasting.
         excess = np.minimum(excess, SHOWN * verdicts.single)
-        jumps, excess = (np.where(muted[:, None], np.nan, each) for each in (verdicts.jump, excess))
+        jumps = np.where(verdicts.jump * block.traits["harmless"][:, None] > 0, 0.0, verdicts.jump)
+        jumps, excess = (np.where(muted[:, None], np.nan, each) for each in (jumps, excess))
         found = health.assess(self._components, series["health"], owners, jumps, excess, block, self.budget)
         # With one metric there is nothing to denoise.
         sole = np.bincount(owners)[owners] == 1

@@ -8,9 +8,12 @@ import numpy as np
 from detectors.frame import Floats
 from detectors.streaming.compiled import State, compiled
 from detectors.streaming.detector import Block, Detector
-from detectors.streaming.impact import BUCKETS, WEIGHTS
 from detectors.streaming.shapes import LEVELLED, Shape
 
+BUCKETS = 12
+DECAY = 0.9
+WEIGHTS: Floats = DECAY ** np.arange(BUCKETS - 1, -1, -1.0)
+"""Oldest bucket first."""
 STATE = np.dtype([("count", "i8"), ("recent", "f8", (BUCKETS,))])
 
 

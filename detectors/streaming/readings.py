@@ -11,23 +11,12 @@ from detectors.streaming.bank import BANK
 DETECTORS = tuple(detector.name for detector in BANK)
 
 
-@dataclass(frozen=True, slots=True)
-class Retraining:
-    time: int
-    absorbed: Sequence[str]
-    """Muted series that are ordinary again, at their new level or their old one."""
-    dropped: Sequence[str]
-    """Series that have not reported for a day, now forgotten."""
-
-
 @dataclass(frozen=True)
 class Readings:
     """Matrices have a column for each time, and a row for each key or component."""
 
     times: Ints
     keys: Sequence[str]
-    owners: Sequence[str]
-    """Each key's component."""
     actual: Floats
     typical: Floats
     score: Floats
@@ -44,13 +33,8 @@ class Readings:
     components: Sequence[str]
     health: Floats
     health_alarm: Flags
-    retrainings: Sequence[Retraining] = ()
-
-    def contributors(self, component: str, column: int = -1, most: int = 3) -> list[tuple[str, float]]:
-        """The keys with the largest shares in the component's health score, largest first."""
-        shares = np.where([owner == component for owner in self.owners], self.contribution[:, column], 0)
-        rows = np.argsort(-shares, kind="stable")[:most]
-        return [(self.keys[row], float(shares[row])) for row in rows if shares[row] > 0]
+    absorbed: Sequence[str] = ()
+    """Muted series that a retraining found ordinary again, at their new level or their old one."""
 
     @classmethod
     def blank(cls, times: Ints, owners: dict[str, str]) -> "Readings":
@@ -59,7 +43,6 @@ class Readings:
         return cls(
             times,
             list(owners),
-            list(owners.values()),
             actual=np.full(shape, np.nan),
             typical=np.full(shape, np.nan),
             score=np.full(shape, np.nan),

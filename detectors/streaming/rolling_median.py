@@ -51,5 +51,5 @@ def deviations(state: State, block: Block) -> Floats:
     return from_median(state, block.values, block.times, block.step)
 
 
-JUMP = Detector("jump", window_state(3), deviations, MOVING, margin=1.35)
-DEPARTURE = Detector("departure", window_state(60), deviations, LEVELLED, margin=1.8)
+JUMP = Detector("jump", window_state(3), deviations, MOVING, margin=1.35, sudden=True)
+DEPARTURE = Detector("departure", window_state(60), deviations, LEVELLED, margin=1.8, sudden=True)

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from datetime import tzinfo
 
 import numpy as np
+from matplotlib.axes import Axes
 
 from bot.investigate.charts import style
 from bot.investigate.charts.graph import KEY_ROW, draw_named
@@ -23,17 +24,15 @@ def health_chart(times: Ints, scores: Mapping[str, Floats], tz: tzinfo) -> bytes
     figure = style.new_figure(0.5 + PANEL + below)
     title = "Health score" if len(worst) == len(known) else f"Health: worst {len(worst)} of {len(known):,}"
     style.heading(figure, title, tz, int(times[-1]))
-    axes = style.add_axes(figure, 0.45, below, 0.75, 0.5)
+    axes = style.add_axes(figure, 0.75, below, 0.4, 0.5)
     draw_named(axes, times, {f"{name}: {known[name][-1]:.0f}": scores[name] for name in worst}, tz)
+    draw_bands(axes)
+    return style.png(figure)
+
+
+def draw_bands(axes: Axes) -> None:
+    """The vertical axis of a score."""
     for number, band in enumerate(BANDS):
         axes.axhspan(number * BAND_WIDTH, (number + 1) * BAND_WIDTH, color=style.BANDS[band], alpha=0.6, lw=0, zorder=0)
-        axes.text(
-            1.02,
-            (number + 0.5) * BAND_WIDTH,
-            band,
-            transform=axes.get_yaxis_transform(),
-            va="center",
-            color=style.FAINT,
-        )
-    axes.set(ylim=(-1, 101), yticks=range(0, 101, BAND_WIDTH))
-    return style.png(figure)
+    axes.set_yticks((np.arange(len(BANDS)) + 0.5) * BAND_WIDTH, BANDS)
+    axes.set_ylim(-1, 101)

@@ -10,6 +10,7 @@ from detectors.seconds import DAY
 from detectors.streaming.monitor import Monitor
 
 START = 1_750_032_000  # a midnight
+PREFERENCE = Preference(precision=0.66, recall=0.66)
 SERIES = Series("load", "load")
 
 
@@ -39,7 +40,7 @@ def learn(times, values, labels):
     step, values = int(times[1] - times[0]), np.atleast_2d(values)
     series = [Series(f"load{row}", "load") for row in range(len(values))]
     readings = Monitor(step).advance(times, values, series)
-    return learn_history(readings, step, labels, Preference()), readings
+    return learn_history(readings, step, labels, PREFERENCE), readings
 
 
 def second_half_tally(alarm, labels):

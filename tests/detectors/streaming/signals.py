@@ -3,6 +3,7 @@
 import numpy as np
 
 from detectors.frame import Frame, Series
+from detectors.learning.watched import windows
 from detectors.streaming import bank
 from detectors.streaming.memory import Memory
 from detectors.streaming.monitor import Monitor
@@ -40,7 +41,7 @@ def watch(values, step=60, series=None, start=MONDAY, **settings):
 
 
 def starts(alarm):
-    return np.flatnonzero(np.diff(alarm.astype(int), prepend=0) > 0).tolist()
+    return windows(alarm)[0].tolist()
 
 
 def raised_by(readings, column, row=0):

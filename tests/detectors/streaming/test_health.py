@@ -29,7 +29,7 @@ def test_metrics_that_move_together_are_found_and_ranked():
     values[[3, 8, 9, 15], AT] += [90, 50, -30, 15]
     readings = watch(values)
     assert starts(readings.health_alarm[0])[-1] == AT
-    assert [key for key, _ in readings.contributors("api", AT)] == ["m3", "m8", "m9"]
+    assert np.argsort(-readings.contribution[:, AT])[:3].tolist() == [3, 8, 9]
     assert readings.contribution[:, AT].sum() == pytest.approx(1)
 
 
@@ -54,15 +54,16 @@ def test_an_expected_step_is_muted_absorbed_and_watched_again(days):
     spiked = monitor.update(frame(values[:, : step_at + 60]))
     assert spiked.health[0, -1] > 40
     assert spiked.health_alarm[0, -1]
-    assert spiked.contributors("api")[0][0] == "m0"
+    assert spiked.contribution[:, -1].argmax() == 0
 
-    muted = monitor.update(frame(values[:, : step_at + DAY_POINTS + 1]), muted=["m0"])
+    muted = monitor.update(frame(values[:, : step_at + DAY_POINTS // 2]), muted=["m0"])
     assert muted.health[0, 0] < 25
     assert not muted.health_alarm[0, 0]
     assert not muted.contribution[0].any()
     assert muted.health_alarm[0, 50]
-    assert muted.contributors("api", 50)[0][0] == "m1"
-    assert [muted.retrainings[0].absorbed, muted.retrainings[-1].absorbed] == [[], ["m0"]]
+    assert muted.contribution[:, 50].argmax() == 1
+    assert muted.absorbed == []
+    assert "m0" in monitor.update(frame(values[:, : step_at + DAY_POINTS + 1]), muted=["m0"]).absorbed
 
     unmuted = monitor.update(frame(values))
     assert not unmuted.health_alarm[0, :-10].any()

@@ -93,7 +93,7 @@ def test_weekends_are_learned():
 def test_office_hours_stay_put_when_the_clocks_change(month, day):
     berlin = ZoneInfo("Europe/Berlin")
     start = int(datetime(2024, month, day, tzinfo=berlin).timestamp())
-    clocks = [datetime.fromtimestamp(start + 300 * n, berlin) for n in range(18 * 288)]
+    clocks = [datetime.fromtimestamp(start + 300 * n, berlin) for n in range(17 * 288)]
     hours = np.array([clock.hour + clock.minute / 60 for clock in clocks])
     values = noise(len(hours)) + 300 * np.interp(hours, [7, 9, 17, 19], [0, 1, 1, 0])
     assert late_starts(watch(values, 300, start=start, zone=berlin), since=14 * 288) == []

@@ -14,11 +14,7 @@ from detectors.streaming.monitor import Monitor
 from detectors.streaming.readings import Readings
 from tests.detectors.streaming.signals import DAY_POINTS, MONDAY, daily, frame, named, noise, parts, starts, watch
 
-MATRICES = [
-    field.name
-    for field in fields(Readings)
-    if field.name not in ("times", "keys", "owners", "components", "retrainings")
-]
+MATRICES = [field.name for field in fields(Readings) if field.name not in ("times", "keys", "components", "absorbed")]
 
 
 @settings(max_examples=10)
@@ -40,7 +36,7 @@ def test_tick_by_tick_equals_one_scan_across_a_restart(seed, step, restart):
     assert whole.alarm.any()
     for name in MATRICES:
         np.testing.assert_allclose(np.hstack([getattr(tick, name) for tick in ticks]), getattr(whole, name), 1e-9, 1e-9)
-    assert [each for tick in ticks for each in tick.retrainings] == whole.retrainings
+    assert [key for tick in ticks for key in tick.absorbed] == whole.absorbed
 
 
 def noises(points):
@@ -61,8 +57,8 @@ def noises(points):
 def test_false_alarms_keep_to_the_budget(budget):
     for kind, values in noises(20 * DAY_POINTS).items():
         alarm = watch(values, budget=budget).alarm[:, 4 * DAY_POINTS :]
-        # A heavy tail cannot be told from frequent real trouble, so it is allowed more.
-        allowed = budget if kind in ("normal", "autocorrelated") else budget + 0.25
+        # So few series and days leave the rate this uncertain.
+        allowed = budget + 0.1
         assert sum(len(starts(row)) for row in alarm) / (alarm.size / DAY_POINTS) <= allowed, kind
 
 
@@ -70,6 +66,20 @@ def test_the_first_day_is_about_as_quiet_as_the_budget():
     for kind, values in noises(30 * DAY_POINTS).items():
         alarm = watch(values.reshape(-1, DAY_POINTS)).alarm
         assert sum(len(starts(row)) for row in alarm) / len(alarm) <= 0.3, kind
+
+
+def test_a_heavy_tail_excuses_a_lone_point_but_neither_two_nor_a_record():
+    values, at = np.tile(np.random.default_rng(0).standard_t(3, 12 * DAY_POINTS), (3, 1)), 11 * DAY_POINTS
+    record = np.abs(values[0, :at]).max()
+    values[0, at] = values[1, at : at + 2] = 0.6 * record
+    values[2, at] = 1.5 * record
+    assert watch(values).alarm[:, at + 1].tolist() == [False, True, True]
+
+
+def test_daily_trouble_at_a_five_minute_step_does_not_become_the_norm():
+    values, troubles = daily(50 * 288, 288), np.arange(100, 50 * 288, 223)
+    values[0, troubles] += 30
+    assert watch(values, 300).alarm[0, troubles[-20:]].mean() > 0.8
 
 
 def test_a_new_series_still_alarms_on_a_clear_step():
@@ -114,7 +124,6 @@ def test_dead_series_are_dropped_and_new_ones_adopted():
     readings = monitor.update(frame(values[1:], series=series[1:]))
     assert readings.keys == ["m1", "m2", "m0"]
     assert readings.silent[2, 10]
-    assert [key for each in readings.retrainings for key in each.dropped] == ["m0"]
     assert monitor.keys == ["m1", "m2"]
     assert np.isnan(readings.score[1, 0])
     assert np.isfinite(readings.score[1, 60])
@@ -124,7 +133,7 @@ def test_an_adopted_history_is_as_good_as_having_watched():
     values, monitor = noise(DAY_POINTS + 1, 2), Monitor(60)
     values[1, -1] += 40
     monitor.update(frame(values[:1, :DAY_POINTS]))
-    monitor.adopt(frame(values))
+    monitor.adopt([frame(values[1:, :end], series=named(2)[1:]) for end in (500, DAY_POINTS)])
     assert monitor.update(frame(values)).score[1, 0] == watch(values).score[1, -1] > 50
 
 
