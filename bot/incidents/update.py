@@ -4,7 +4,6 @@ import logging
 from dataclasses import dataclass, replace
 
 from msgspec import structs
-from sqlalchemy import select
 from sqlalchemy.exc import OperationalError
 from sqlalchemy.orm import Session
 
@@ -30,7 +29,7 @@ from bot.slack.pages import Page
 from bot.store import pending
 from bot.store.database import reading, writing
 from bot.store.models import Incident, StoredReport
-from bot.store.snapshots import load_snapshot, save_snapshot
+from bot.store.snapshots import borrow_snapshot, load_snapshot, save_snapshot
 from bot.tasks.runtime import Runtime
 
 log = logging.getLogger(__name__)
@@ -38,7 +37,6 @@ log = logging.getLogger(__name__)
 MOST_ATTEMPTS = 3  # a pull that keeps killing its worker is reported, and rested until the next refresh
 CHART_SECONDS = 300  # each chart is a file that stays in the workspace
 RANKING_KEPT = 100  # every task reads the report, and the snapshot can give the rest again
-SHARED_PULL_SECONDS = 900
 
 
 @dataclass(frozen=True)
@@ -88,8 +86,8 @@ def _investigate(runtime: Runtime, incident: Incident, request: Request, now: fl
     snapshot = load_snapshot(runtime.engine, incident.id)
     pulled = snapshot is None or (incident.pull_at is not None and incident.pull_at <= now)
     if snapshot is None or pulled:
-        previous = snapshot or _neighbours_snapshot(runtime, incident)
-        snapshot = pull(runtime.config, _identified(runtime, request), previous)
+        borrowed = None if snapshot else borrow_snapshot(runtime.engine, request, incident.environment)
+        snapshot = pull(runtime.config, _identified(runtime, request), snapshot, borrowed)
     with reading(runtime.engine) as session:
         snapshot = with_mutes(session, snapshot, incident.environment, incident.id, runtime.clock())
         failures = snapshot.failures or queries.watch_blindness(session, incident.id)
@@ -102,16 +100,6 @@ def _investigate(runtime: Runtime, incident: Incident, request: Request, now: fl
         # What was known stays, and so does the data behind it.
         return Outcome(pulled, failure="; ".join(snapshot.failures) or "no metrics came back")
     return Outcome(pulled, report, snapshot, _chart(runtime, incident, snapshot, report, now))
-
-
-def _neighbours_snapshot(runtime: Runtime, incident: Incident) -> Snapshot | None:
-    """A second page in the same scope needs only the points since the first was pulled."""
-    recent = select(Incident).where(Incident.opened_at > incident.opened_at - SHARED_PULL_SECONDS)
-    with reading(runtime.engine) as session:
-        for other in session.scalars(recent.where(Incident.report.is_not(None)).order_by(Incident.id.desc())).all():
-            if (other.environment, other.labels) == (incident.environment, incident.labels):
-                return load_snapshot(runtime.engine, other.id)
-    return None
 
 
 def _identified(runtime: Runtime, request: Request) -> Request:

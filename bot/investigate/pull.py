@@ -27,13 +27,17 @@ EVENT_OVERLAP = 1800
 
 
 def pull(
-    config: Config, request: Request, previous: Snapshot | None = None, progress: Callable[[str], None] | None = None
+    config: Config,
+    request: Request,
+    own: Snapshot | None = None,
+    borrowed: Snapshot | None = None,
+    progress: Callable[[str], None] | None = None,
 ) -> Snapshot:
-    """`previous` is this incident's last snapshot or a recent one of another: only what it lacks is asked for."""
+    """Asks only for what an earlier snapshot lacks: this incident's `own`, or one `borrowed` from another."""
     tell = progress or (lambda text: None)
     deadline = time.monotonic() + config.deadline * (1 - DETAILS_SHARE)
     sources = sources_of(open_providers(config), config.aliases)
-    own = previous if previous and previous.case.alert_time == request.at else None
+    previous = own or borrowed
     scope = scope_of(config, request, previous.case.calls if previous else ())
     tell(f"Pulling metrics from {', '.join(config.providers)}")
     span, held, gathered = _first_pass(sources, scope, request, previous, own, deadline)

@@ -5,8 +5,7 @@ from dataclasses import replace
 from bot.config import Config
 from bot.errors import ProviderError
 from bot.investigate.lookup import match_series, no_match
-from bot.investigate.pull import drill, pull
-from bot.investigate.request import Request
+from bot.investigate.pull import drill
 from bot.investigate.snapshot import Snapshot
 from bot.investigate.units import format_clock, format_value
 from bot.investigate.why import labels_followed, new_companions
@@ -17,9 +16,8 @@ from detectors.results import Change
 MOST_COMPANIONS = 8
 
 
-def why(config: Config, request: Request, metric: str) -> list[str]:
+def why(config: Config, snapshot: Snapshot, metric: str) -> list[str]:
     """How the metric changed, which label values it now follows, and which metrics began to move with it."""
-    snapshot = pull(config, request)
     symptom = _symptom(snapshot, metric)
     frame = snapshot.case.frame
     series = frame.series[frame.rows[symptom.key]]
@@ -31,7 +29,7 @@ def why(config: Config, request: Request, metric: str) -> list[str]:
     labels = [breakdown.label for breakdown in snapshot.breakdowns if breakdown.key == symptom.key]
     evenly = f"No single {listed(labels, most=8).replace(' and ', ' or ')} stands out."
     followed = list(labels_followed(snapshot, symptom).values())
-    onset = format_clock(symptom.onset, config.timezone, request.until)
+    onset = format_clock(symptom.onset, config.timezone, frame.end)
     return [
         f"{onset} {series.component} {change_text(symptom, series)}",
         *(followed or [evenly if labels else "It has no label to be split by."]),

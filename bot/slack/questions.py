@@ -18,6 +18,7 @@ from bot.investigate.question import why
 from bot.investigate.report import Report
 from bot.investigate.request import AFTERMATH_SECONDS, Request
 from bot.investigate.scope import Aliases, is_called
+from bot.investigate.snapshot import Snapshot
 from bot.investigate.summary import summarise
 from bot.investigate.wording import listed
 from bot.slack import commands
@@ -28,6 +29,7 @@ from bot.slack.views.actions import Click
 from bot.store.database import reading
 from bot.store.models import Incident, Mute
 from bot.store.slack import Asked, Reply
+from bot.store.snapshots import borrow_snapshot
 from bot.tasks.runtime import Runtime
 from bot.watch.health import health_reply
 from detectors.seconds import DAY, HOUR
@@ -55,7 +57,7 @@ def answer(runtime: Runtime, asked: Asked, wanted: commands.Command | Click) -> 
             return _map(_report(runtime, structs.replace(_request(runtime, known, wanted), component=component)))
         case commands.Why():
             metric = " ".join(wanted.words)
-            return public(f"Why {metric}", why(config, _request(runtime, known, wanted), metric))
+            return public(f"Why {metric}", why(config, _pull(runtime, _request(runtime, known, wanted)), metric))
         case commands.Graph():
             request = _request(runtime, known, wanted)
             start = request.until - wanted.lookback if wanted.lookback else request.at - GRAPH_SECONDS
@@ -67,8 +69,8 @@ def answer(runtime: Runtime, asked: Asked, wanted: commands.Command | Click) -> 
             component = wanted.component
             if component and component not in config.watch.components:
                 component = known_component(config, component)
-            lines, picture = health_reply(config, runtime.engine, component, int(runtime.clock()))
-            return public(f"Health of {component}" if component else "Health", lines, picture)
+            health = health_reply(config, runtime.engine, component, int(runtime.clock()))
+            return public(f"Health of {component}" if component else "Health", health.notes, health.chart, health.table)
         case commands.Export():
             return _export(runtime, asked, wanted.incident or (known.id if known else None))
     raise AssertionError(wanted)
@@ -144,8 +146,13 @@ def _request(runtime: Runtime, known: Incident | None, question: commands.Questi
     return Request(at=at, until=until, lookback=question.lookback, labels=labels, events=events)
 
 
+def _pull(runtime: Runtime, request: Request) -> Snapshot:
+    borrowed = borrow_snapshot(runtime.engine, request, environment_of(request.labels))
+    return pull(runtime.config, request, borrowed=borrowed)
+
+
 def _report(runtime: Runtime, request: Request) -> Report:
-    snapshot = pull(runtime.config, request)
+    snapshot = _pull(runtime, request)
     with reading(runtime.engine) as session:
         snapshot = with_mutes(session, snapshot, environment_of(request.labels), None, runtime.clock())
     return summarise(snapshot)

@@ -51,6 +51,7 @@ class World:
     trouble: str | Exception = ""
     """A provider's failure, or an error that the pull raises."""
     requests: list = field(default_factory=list)
+    borrowings: int = 0
 
     def frame(self, start, end):
         times = np.arange(start // STEP, end // STEP + 1) * STEP
@@ -64,8 +65,9 @@ class World:
                     row[(times >= fault.start) & (times < fault.end)] *= fault.factor
         return Frame(int(times[0]), STEP, values, series)
 
-    def pull(self, config, request, previous=None):
+    def pull(self, config, request, own=None, borrowed=None):
         self.requests.append(request)
+        self.borrowings += borrowed is not None
         if isinstance(self.trouble, Exception):
             raise self.trouble
         frame = self.frame(request.at - 3600, request.until)

@@ -128,16 +128,22 @@ def test_only_new_points_are_pulled(main, at):
     later = replace(REQUEST, at=at, until=PAGE + 300)
     whole = pull(config(), later)
     main.asked.clear()
-    refreshed = pull(config(), later, stored)
+    refreshed = pull(config(), later, **{"own" if at == PAGE else "borrowed": stored})
     assert max(window.end - window.start for _, window in main.asked) < 400
     for one, other in [(refreshed.case.frame, whole.case.frame), (refreshed.case.earlier[7], whole.case.earlier[7])]:
         assert (one.start, one.series) == (other.start, other.series)
         np.testing.assert_array_equal(one.values, other.values)
 
 
+def test_a_page_of_the_same_moment_does_not_take_over_anothers_signal(main):
+    first = pull(config(), replace(REQUEST, alerts=[replace(ALERT, series=key("latency", "pay"))]))
+    second = pull(config(), replace(REQUEST, alerts=[replace(ALERT, name="Empty", labels={})]), borrowed=first)
+    assert first.case.alert_series and (second.case.alert_series, second.rule.name) == (None, "Empty")
+
+
 def test_another_environments_pull_does_not_leak_in(main):
     staging = pull(config(), replace(REQUEST, at=PAGE - 60, alerts=[], labels={"env": "staging"}))
-    frame = pull(config(), REQUEST, staging).case.frame
+    frame = pull(config(), REQUEST, borrowed=staging).case.frame
     assert {series.labels["env"] for series in frame.series} == {"prod"}
     assert not np.isnan(frame.values).any()
 
