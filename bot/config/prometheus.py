@@ -1,11 +1,13 @@
 """A provider of type `prometheus`."""
 
 from pathlib import Path
-from typing import Literal, Self
+from typing import Annotated, Literal, Self
 
-from pydantic import Field, HttpUrl, SecretStr, model_validator
+from pydantic import Field, HttpUrl, SecretStr, StringConstraints, model_validator
 
 from bot.config.section import Duration, Section
+
+HeaderName = Annotated[str, StringConstraints(pattern=r"^[A-Za-z0-9_.-]+$")]
 
 
 class PrometheusConfig(Section):
@@ -17,7 +19,7 @@ class PrometheusConfig(Section):
     username: str | None = None
     password: SecretStr | None = None
     bearer_token: SecretStr | None = None
-    headers: dict[str, SecretStr] = Field(default_factory=dict)
+    headers: dict[HeaderName, SecretStr] = Field(default_factory=dict)
     """For a tenant: `X-Scope-OrgID` (Mimir) or `THANOS-TENANT`."""
     ca_file: Path | None = None
     discover: bool = True

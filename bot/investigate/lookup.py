@@ -40,6 +40,7 @@ def find_series(
     *,
     labels: Mapping[str, str] | None = None,
     step: int | None = None,
+    buckets: bool = False,
 ) -> Frame:
     """The series that every word matches."""
     aliases = Aliases(config.aliases)
@@ -54,7 +55,7 @@ def find_series(
         return [query for query in queries if query.template.name in signals] or queries
 
     fetched = fetch_planned(config, scope, Span(recent, end, step or step_across(recent, end)), choose)
-    found = fetched.frame.take(match_series(fetched.frame.series, wanted))
+    found = fetched.frame.take(match_series(fetched.frame.series, wanted, buckets=buckets))
     if found.series and recent > start:
         if len(found.series) > MAX_FOLLOWED:
             raise InputError(f"{len(found.series):,} series match; for so long a time, add a word or a label=value")
@@ -68,19 +69,24 @@ def find_series(
 
 
 def no_match(series: Sequence[Series], words: Sequence[str]) -> InputError:
+    if not series:
+        return InputError("There is no data at that time.")
     vocabulary = {word for one in series for word in _vocabulary(one)}
     missed = [word for word in words if not match_series(series, [word])]
     return InputError(unknown("No metric matches", " ".join(missed or words), vocabulary))
 
 
-def match_series(series: Sequence[Series], words: str | Sequence[str]) -> list[int]:
-    """The rows that every word matches: by component, `label=value`, or part of the name, title or kind."""
+def match_series(series: Sequence[Series], words: str | Sequence[str], *, buckets: bool = False) -> list[int]:
+    """The rows that every word matches: by component, `label=value`, or part of the name, title or kind.
+
+    A histogram's buckets are called latency and hold rates, so they give way to any other match unless asked for.
+    """
     rows = list(range(len(series)))
     for word in map(str.lower, words.split() if isinstance(words, str) else words):
         # "payments" means that component, even if another's metrics have the word in their names.
         exact = [row for row in rows if word in (series[row].component.lower(), series[row].name.lower())]
         rows = exact or [row for row in rows if _names(series[row], word) or _labelled(series[row], word)]
-    return rows
+    return [row for row in rows if buckets or series[row].mix != "le"] or rows
 
 
 def fetch_watched(

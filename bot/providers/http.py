@@ -5,6 +5,7 @@ import logging
 import ssl
 import time
 import weakref
+from base64 import b64encode
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, TypeVar
@@ -13,7 +14,7 @@ import httpx
 import msgspec
 import stamina
 
-from bot.providers.failure import Failure, denied, slow, throttled
+from bot.providers.failure import Failure, denied, rejected, slow, throttled
 
 T = TypeVar("T")
 
@@ -49,9 +50,9 @@ class Http:
         # A secret read from a file often ends in a newline, which no header may hold.
         sent = {header: value.strip() for header, value in (headers or {}).items()}
         self.name = name
-        self.url = str(base.copy_with(userinfo=b"")).rstrip("/")
-        """Without credentials: fit for links, messages and cache keys."""
-        self._secrets = [value.split()[-1] for value in sent.values() if value] + ([auth[1]] if auth else [])
+        self.url = public(url)
+        self._secrets = [value.split()[-1] for value in sent.values() if value]
+        self._secrets += [b64encode(":".join(auth).encode()).decode(), auth[1]] if auth else []
         if not all(value.isascii() and value.isprintable() for value in sent.values()):
             raise Failure(f"{name} has a key or header with a stray character", "Copy it into the config again.")
         # Prometheus takes six times longer to compress a large reply than to send it over a local network.
@@ -132,7 +133,7 @@ class Http:
         if status == 404 or response.is_redirect:
             fix = f"Check that {self.url} is the address of its API, with any path prefix."
             return Failure(f"{self.name} has no API at that address ({cause})", fix, status=status)
-        return Failure(f"{self.name} rejected a query ({cause})", "Try the query in its own UI.", status=status)
+        return rejected(self.name, cause, "Try the query in its own UI.", status)
 
     def _decode(self, body: bytes, shape: type[T]) -> T:
         try:
@@ -158,6 +159,11 @@ def _complaint(body: bytes) -> str:
     except msgspec.DecodeError:
         return "" if body.lstrip().startswith(b"<") else body.decode(errors="replace")
     return "; ".join(said.errors) or said.message or said.error
+
+
+def public(url: object) -> str:
+    """Without what may hold credentials: fit for links, messages and cache keys."""
+    return str(httpx.URL(str(url)).copy_with(userinfo=b"", query=None, fragment=None)).rstrip("/")
 
 
 def _near(url: httpx.URL) -> bool:

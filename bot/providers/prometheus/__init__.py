@@ -7,14 +7,13 @@ from datetime import UTC, datetime
 from typing import Literal
 from urllib.parse import urlencode
 
-import httpx
-
 from bot.alerts.alert import Alert
 from bot.config import Config
 from bot.config.prometheus import PrometheusConfig
 from bot.investigate.span import SLACK, USUAL_HISTORY, USUAL_STEP
 from bot.providers import limits
 from bot.providers.failure import Failure
+from bot.providers.http import public
 from bot.providers.prometheus import direct, labels, paged
 from bot.providers.prometheus.api import Api, Rule
 from bot.providers.prometheus.breakdowns import breakdowns
@@ -114,14 +113,13 @@ class PrometheusProvider:
     def link(self, series: Series, window: Window) -> str:
         if not series.query:
             return ""
-        base = httpx.URL(str(self._settings.link_url or self._api.http.url)).copy_with(userinfo=b"")
         graph = {
             "g0.expr": self.narrow(series).text,
             "g0.tab": 0,
             "g0.range_input": f"{math.ceil((window.end - window.start + window.step) / 60)}m",
             "g0.end_input": f"{datetime.fromtimestamp(window.end, UTC):%Y-%m-%d %H:%M:%S}",
         }
-        return f"{str(base).rstrip('/')}/graph?{urlencode(graph)}"
+        return f"{public(self._settings.link_url or self._settings.url)}/graph?{urlencode(graph)}"
 
     def check(self) -> Sequence[Check]:
         self.refresh()

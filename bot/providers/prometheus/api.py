@@ -13,7 +13,7 @@ import numpy as np
 
 from bot.config.prometheus import PrometheusConfig
 from bot.providers import limits
-from bot.providers.failure import Failure, slow
+from bot.providers.failure import Failure, in_part, rejected, slow
 from bot.providers.http import TIMEOUT, Http
 from bot.providers.prometheus.promql import PART
 from bot.providers.protocol import Window
@@ -79,6 +79,11 @@ class _Envelope(msgspec.Struct, Generic[T]):
     error: str = ""
     warnings: list[str] | None = None
 
+    @property
+    def losses(self) -> list[str]:
+        """Thanos warns of a store that is down. Prometheus 3 adds remarks on the query, which lose nothing."""
+        return [warning for warning in self.warnings or () if not warning.startswith("PromQL ")]
+
 
 class Api:
     def __init__(self, name: str, settings: PrometheusConfig) -> None:
@@ -91,6 +96,8 @@ class Api:
         self.http = Http(name, settings.url, headers=headers, auth=auth, ca_file=settings.ca_file)
         self.identity = hashlib.sha256(repr((str(settings.url), headers, auth)).encode()).hexdigest()
         """For cache keys: two tenants at one address see different data."""
+        self.partial = False
+        """Some reply lacked a part of the data."""
 
     @contextmanager
     def turn(self) -> Iterator[None]:
@@ -112,9 +119,7 @@ class Api:
                 rows += _bucket_rows(series, window)
             else:
                 rows.append(Row(series.metric, _on_grid(_points(series.values), window)))
-        # Thanos reports a store that is down here. Prometheus 3 adds remarks on the query, which lose nothing.
-        warnings = [warning for warning in reply.warnings or () if not warning.startswith("PromQL ")]
-        return rows, [f"{self.name} answered in part ({self.http.quote(warning)})" for warning in warnings[:1]]
+        return rows, [in_part(self.name, self.http.quote(warning)) for warning in reply.losses[:1]]
 
     def instant(self, query: str, at: int, timeout: float = TIMEOUT) -> list[Sample]:
         with self.turn():
@@ -162,7 +167,8 @@ class Api:
 
     def _accepted(self, reply: _Envelope[T]) -> _Envelope[T]:
         if reply.status != "success":
-            raise Failure(f"{self.name} rejected a query ({self.http.quote(reply.error)})")
+            raise rejected(self.name, self.http.quote(reply.error))
+        self.partial |= bool(reply.losses)
         return reply
 
 

@@ -1,6 +1,6 @@
 """What the server holds: its metrics, how many series each has and whose they are, and how often they are scraped."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 
 import msgspec
 
@@ -61,6 +61,10 @@ class Catalogue(msgspec.Struct):
     def interval(self, metrics: Iterable[str]) -> int:
         known = (self.intervals[metric] for metric in metrics if metric in self.intervals)
         return max(max(known, default=ASSUMED_INTERVAL), self.coarsest)
+
+    def where_carried(self, labels: Mapping[str, str]) -> list[str]:
+        """Matchers for those that the server has. People and senders add others, which it may not even parse."""
+        return promql.where_carried({name: labels[name] for name in self.existing(labels)})
 
     def existing(self, names: Iterable[str]) -> list[str]:
         return sorted(self.labels.intersection(names))

@@ -120,7 +120,8 @@ class Census:
     def finish(self) -> Catalogue:
         if self._counted:
             probe(self._api, self.catalogue, self._counted, self._start, self._end)
-        if self._counted or self._new:
+        # What a store that is down holds would seem not to exist, and go unread after it is back.
+        if (self._counted or self._new) and not self._api.partial:
             limits.remember(self._key, self.catalogue)
         return self.catalogue
 

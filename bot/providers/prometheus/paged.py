@@ -106,7 +106,7 @@ class PagedSearch:
     def _narrowed(self, signal: ast.Expr) -> str:
         """It keeps every row that agrees with the alert, and scans few others."""
         passing = promql.passing_through(signal, self._identifying)
-        return promql.add_matchers(signal.prettify(), promql.where_carried(passing))
+        return promql.add_matchers(signal.prettify(), self._catalogue.where_carried(passing))
 
     def _agrees(self, carried: Mapping[str, str]) -> bool:
         return all(carried.get(name, value) == value for name, value in self._identifying.items())
@@ -173,7 +173,8 @@ class PagedSearch:
         if vector and any(each.name in labels.FAILED for each in vector.matchers.matchers):
             matchers = promql.matchers_of(vector, without=labels.FAILED)
             own = {name: value for name, value in self._identifying.items() if name not in labels.FAILED}
-            return f"0 * count({promql.selector(promql.metric_name(vector), [*matchers, *promql.where_carried(own)])})"
+            matchers += self._catalogue.where_carried(own)
+            return f"0 * count({promql.selector(promql.metric_name(vector), matchers)})"
         job = (promql.equalities(vector).get("job") or self._identifying.get("job")) if vector else None
         if job and any(row.get("job") == job for row in self._components.topology.rows["up"]):
             return f"0 * count({promql.selector('up', [promql.matcher('job', '=', job)])} == 1)"
@@ -181,8 +182,8 @@ class PagedSearch:
         return f"0 * count({promql.selector(alive[0])})" if alive else "vector(0)"
 
     def _firing(self) -> str:
-        carried = {**self._identifying, "alertname": self._alert.name}
-        return promql.selector("ALERTS", ['alertstate=~"pending|firing"', *promql.where_carried(carried)])
+        named = ['alertstate=~"pending|firing"', promql.matcher("alertname", "=", self._alert.name)]
+        return promql.selector("ALERTS", [*named, *self._catalogue.where_carried(self._identifying)])
 
     def _state(self) -> Query:
         """Pending counts too: it is when the rule's condition began to hold."""

@@ -39,7 +39,7 @@ def scope_matchers(scope: Scope, catalogue: Catalogue) -> tuple[list[str], list[
         for name in dict(foreign)
     ]
     typed = {name: value for name, value in scope.restrict.items() if name not in labels.ENVIRONMENT}
-    return keep_out, promql.where_carried({name: typed[name] for name in catalogue.existing(typed)})
+    return keep_out, catalogue.where_carried(typed)
 
 
 class Planner:

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from bot.config.prometheus import PrometheusConfig
-from bot.investigate.span import USUAL_HISTORY, USUAL_STEP
+from bot.investigate.span import SLACK, USUAL_HISTORY, USUAL_STEP
 from bot.providers.prometheus.api import Api
 from bot.providers.prometheus.budget import COUNTING_SHARE, SharedBudget
 from bot.providers.prometheus.census import Census, Effort
@@ -49,7 +49,7 @@ class Surveyor:
         """The signal that paged, the plan and the surroundings ask side by side, about nearly the same window."""
         with self._lock:
             last = self.last
-            if last and last.start <= start and -USUAL_STEP <= last.end - end <= self.delay + USUAL_STEP:
+            if last and last.start <= start and -USUAL_STEP <= last.end - end <= self.delay + SLACK:
                 if last.components.restrict == scope.restrict:
                     return last
                 discovery = last.discovery

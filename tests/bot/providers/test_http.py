@@ -52,10 +52,15 @@ def test_a_secret_that_the_server_repeats_is_hidden():
     assert str(failure).endswith("bad token ***)")
 
 
+def test_a_password_that_the_server_repeats_as_it_was_sent_is_hidden():
+    failure, _ = failure_of((400, {"error": f"bad {base64.b64encode(b'me:s3cret').decode()}"}), auth=("me", "s3cret"))
+    assert str(failure).endswith("bad ***)")
+
+
 def test_a_password_in_the_url_is_sent_and_never_shown(caplog):
     caplog.set_level(logging.DEBUG)
     with serve(lambda call: (404, b"")) as service, pytest.raises(Failure) as raised:
-        Http("prom", service.url.replace("//", "//me:s3cret@") + "/prefix/").get("/api", dict)
+        Http("prom", service.url.replace("//", "//me:s3cret@") + "/prefix/?key=s3cret").get("/api", dict)
     assert service.calls[0].path == "/prefix/api"
     assert service.calls[0].headers["authorization"] == "Basic " + base64.b64encode(b"me:s3cret").decode()
     assert "s3cret" not in f"{raised.value}{raised.value.fix}{caplog.text}"

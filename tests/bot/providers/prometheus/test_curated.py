@@ -3,6 +3,7 @@
 import pytest
 
 from bot.errors import ConfigError, ProviderError
+from bot.providers.prometheus.direct import parsed
 from bot.providers.protocol import Scope
 from detectors.frame import Kind
 from tests.bot.providers.prometheus.asking import fetch_all, one, provider_for
@@ -72,3 +73,8 @@ def test_a_faulty_pack_is_refused_with_its_cause(tmp_path, text, cause):
         (tmp_path / "pack.yaml").write_text(text)
     with pytest.raises(ConfigError, match=cause):
         provider_for("http://127.0.0.1:1", packs=[tmp_path / "pack.yaml"])
+
+
+def test_a_selector_with_alternatives_is_left_to_the_server():
+    assert parsed('up{job="a" or job="b"}') is None
+    assert parsed('up{job="a"} or up{job="b"}') is not None

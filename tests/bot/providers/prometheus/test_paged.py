@@ -17,7 +17,7 @@ def paged(prometheus, window):
     provider = provider_for(prometheus.url)
 
     def look(expression, labels, name="Page"):
-        labels = {"alertname": name, "severity": "critical", "team": "money", **labels}
+        labels = {"alertname": name, "severity": "critical", "paid-by": "money", **labels}
         language = "promql" if expression else ""
         said = {"name": name, "labels": labels, "expression": expression, "language": language}
         signal = provider.paged_signal(Alert(sender="alertmanager", key="k", started=END - 60, **said))

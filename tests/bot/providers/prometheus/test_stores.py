@@ -57,6 +57,18 @@ def test_a_store_that_is_down_behind_thanos_makes_the_reply_partial(gateway, win
     assert provider.fetch(query, window, 60).warnings == ["prom answered in part (No StoreAPIs matched for this query)"]
 
 
+def test_what_was_counted_while_a_store_was_down_is_counted_again(gateway, window):
+    def counts():
+        gateway.asked.clear()
+        provider_for(gateway.url).plan(Scope(), window)
+        return any("count_values" in form.get("query", "") for _, form in gateway.asked)
+
+    gateway.warnings = ["No StoreAPIs matched for this query"]
+    assert counts()
+    gateway.warnings = []
+    assert (counts(), counts()) == (True, False)
+
+
 def test_a_second_investigation_reuses_the_catalogue_and_small_signals_share_requests(gateway, window):
     fetch_all(provider_for(gateway.url), window)
     gateway.asked.clear()
@@ -76,6 +88,6 @@ def test_no_range_has_more_points_than_the_server_allows(prometheus, window):
 
 def test_links_go_to_the_public_address_and_hold_no_password(prometheus, window):
     series = one(fetch_all(provider_for(prometheus.url), window), "web", "page_views_total:rate").series
-    link = provider_for(prometheus.url, link_url="https://ann:s3cret@metrics.example/prom/").link(series, window)
+    link = provider_for(prometheus.url, link_url="https://ann:s3cret@metrics.example/prom/?key=1").link(series, window)
     assert link.startswith("https://metrics.example/prom/graph?")
     assert prometheus.query(parse_qs(urlsplit(link).query)["g0.expr"][0], time=window.end)
