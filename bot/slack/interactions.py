@@ -36,6 +36,8 @@ def private(message: Message | str) -> Reply:
     return Reply(text=shown.text, blocks=shown.blocks)
 
 
-def public(title: str, rows: Sequence[str] = (), picture: bytes | None = None) -> Reply:
-    message = replies.answer(title, rows)
+def public(
+    title: str, rows: Sequence[str] = (), picture: bytes | None = None, cells: Sequence[Sequence[str]] = ()
+) -> Reply:
+    message = replies.answer(title, rows, cells)
     return Reply(text=message.text, blocks=message.blocks, public=True, picture=picture or b"")

@@ -3,6 +3,7 @@
 import math
 from collections import defaultdict
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 from sqlalchemy import Engine
@@ -13,28 +14,44 @@ from bot.incidents.mutes import active_mutes
 from bot.investigate.charts.health import health_chart
 from bot.investigate.scope import Aliases
 from bot.investigate.units import format_clock, format_pair
-from bot.investigate.wording import signal_name
+from bot.investigate.wording import listed, signal_name
 from bot.learning.health import health_lines
 from bot.store.database import reading
 from bot.store.models import Mute
 from bot.store.watch import StoredWatch
 from bot.tasks.runtime import Runtime
 from bot.watch.feed import Feed, belongs, feeds
-from bot.watch.observe import observe
+from bot.watch.observe import observe, replay
 from bot.watch.outlook import Latest, Outlook
 from bot.watch.state import load_monitor
 from detectors.frame import Floats, Frame, Series
 from detectors.seconds import DAY
+from detectors.streaming.alarms import CALM_POINTS
 from detectors.streaming.monitor import Monitor
 from detectors.streaming.scores import BAND_WIDTH, band
 
 UNWATCHED_HISTORY = 2 * DAY  # enough for a daily pattern, and quick to pull while someone waits
 CONTRIBUTORS = 3
 LEAST_CONTRIBUTION = 0.1
+USUAL = BAND_WIDTH / 2  # a score under this needs no explaining
+MOST_ROWS = 15  # what a phone can hold
+
+Row = tuple[str, str, str]
+HEADINGS: Row = ("Component", "Score", "Why")
 
 
-def health_reply(config: Config, engine: Engine, component: str, now: int) -> tuple[list[str], bytes | None]:
-    """Lines of plain text, worst first, and a chart. A component that is not watched is scored on the spot."""
+@dataclass(frozen=True)
+class HealthReply:
+    """In plain text."""
+
+    notes: Sequence[str]
+    table: Sequence[Row] = ()
+    """The headings, then the components, worst first."""
+    chart: bytes | None = None
+
+
+def health_reply(config: Config, engine: Engine, component: str, now: int) -> HealthReply:
+    """A component that is not watched is scored on the spot."""
     aliases = Aliases(config.aliases)
     component = aliases(component)
     with reading(engine) as session:
@@ -44,13 +61,11 @@ def health_reply(config: Config, engine: Engine, component: str, now: int) -> tu
         outlooks = [_on_the_spot(feed, mutes, now) for feed in feeds(config, [component])]
     elif config.watch.active:
         outlooks = [
-            _watched(engine, feed, mutes, now) for feed in feeds(config, config.watch.components, config.watch.signals)
+            _watched(engine, feed, mutes) for feed in feeds(config, config.watch.components, config.watch.signals)
         ]
     else:
-        hint = (
-            "Nothing is watched. Name a component, as in `health checkout`, or list some under `watch` in the config."
-        )
-        return [hint, *health_lines(engine, config)], None
+        hint = "Nothing is watched. Write a component after health, or list some in the config's watch section."
+        return HealthReply([hint, *health_lines(engine, config)])
 
     times = np.unique(np.array([time for outlook in outlooks for time in outlook.times], np.int64))
     scores: dict[str, Floats] = {}
@@ -65,16 +80,22 @@ def health_reply(config: Config, engine: Engine, component: str, now: int) -> tu
                 # Where two providers score one component, the worse score stands.
                 on_grid = np.interp(times, outlook.times, history, left=np.nan, right=np.nan)
                 scores[name] = np.fmax(scores.get(name, on_grid), on_grid)
-                rows.append(_row(name, history[-1], members))
+                rows.append(_row(name, history, members))
     if unwatched and not rows:
         raise InputError(f"I found no metrics of {component}.")
-    lines = [text for _, text in sorted(rows, key=lambda row: -row[0])] or ["No scores yet: the watch is learning."]
-    lines += [
+    table = [row for _, row in sorted(rows, key=lambda row: -row[0])]
+    notes = [] if table else ["No scores yet: the watch is learning."]
+    if len(table) > MOST_ROWS:
+        notes.append(f"The worst {MOST_ROWS} of {len(table):,}. Write a component after health to see another.")
+    notes += [
         f"Not up to date since {format_clock(outlook.blind_since, config.timezone, now)}: {outlook.blind_because}"
         for outlook in outlooks
         if outlook.blind_since
     ]
-    return lines + health_lines(engine, config), health_chart(times, scores, config.timezone) if scores else None
+    notes += health_lines(engine, config)
+    if not table:
+        return HealthReply(notes)
+    return HealthReply(notes, [HEADINGS, *table[:MOST_ROWS]], health_chart(times, scores, config.timezone))
 
 
 def compile_detectors(_runtime: Runtime) -> None:
@@ -83,46 +104,53 @@ def compile_detectors(_runtime: Runtime) -> None:
     Monitor(60).update(Frame(0, 60, values, [Series(name, name, component="warm-up") for name in "ab"]))
 
 
-def _watched(engine: Engine, feed: Feed, mutes: Sequence[Mute], now: int) -> Outlook:
+def _watched(engine: Engine, feed: Feed, mutes: Sequence[Mute]) -> Outlook:
     with reading(engine) as session:
         stored = session.get(StoredWatch, feed.provider)
     outlook = stored.outlook if stored else Outlook()
     just_muted = outlook.times and any(mute.created_at >= outlook.times[-1] for mute in mutes)
     if not just_muted or (monitor := load_monitor(engine, feed.provider)) is None:
         return outlook
+    replay(monitor, outlook, mutes)
     if monitor.last != outlook.times[-1]:
-        outlook = _caught_up(feed, monitor, outlook, mutes, now)
+        return outlook
     # A mute counts at once: a copy of the monitor is shown the last values again, without what is muted.
-    values = np.array([one.actual for one in outlook.latest]).reshape(-1, 1)
+    values = np.array([one.values[-1] for one in outlook.latest]).reshape(-1, 1)
     again = Frame(outlook.times[-1] + monitor.step, monitor.step, values, [one.series for one in outlook.latest])
     return observe(monitor, outlook, again, mutes)[0]
 
 
 def _on_the_spot(feed: Feed, mutes: Sequence[Mute], now: int) -> Outlook:
     monitor = Monitor(feed.step(now), feed.config.timezone, feed.config.watch.budget)
-    return _caught_up(feed, monitor, Outlook(), mutes, now)
-
-
-def _caught_up(feed: Feed, monitor: Monitor, outlook: Outlook, mutes: Sequence[Mute], now: int) -> Outlook:
+    outlook = Outlook()
     for frame in feed.following(monitor, now, UNWATCHED_HISTORY):
         outlook, _ = observe(monitor, outlook, frame, mutes)
     return outlook
 
 
-def _row(name: str, score: float, members: Sequence[Latest]) -> tuple[float, str]:
-    """How bad it is, and its line."""
+def _row(name: str, scores: Sequence[float], members: Sequence[Latest]) -> tuple[float, Row]:
+    """How bad it is, and its row."""
+    score = scores[-1]
     if all(one.silent for one in members):
-        return math.inf, f"{name}: stopped reporting"
+        return math.inf, (name, "none", "stopped reporting")
     if math.isnan(score):
-        return -1, f"{name}: too little data to score"
+        return -1, (name, "none", "too little data")
     muted = len({one.series.name for one in members if one.muted})
-    note = f" ({muted} muted)" if muted else ""
-    if score < BAND_WIDTH / 2:
-        return score, f"{name}: {score:.0f}, as usual{note}"
+    # A flapping component may be calm just now. What was muted since is not held against it.
+    peak = score if muted else float(np.nanmax(scores[-CALM_POINTS:]))
+    unusual = score >= USUAL
+    why = _causes(members) if unusual else [f"calm now, but just was {peak:.0f}"] * (peak >= BAND_WIDTH)
+    reporting = {one.series.name for one in members if one.muted or not one.silent}
+    lost = sorted({signal_name(one.series) for one in members if one.series.name not in reporting})
+    why += [f"{listed(lost)} stopped reporting"] if lost else []
+    text = ("; ".join(why) or "as usual") + f" ({muted} muted)" * (muted > 0)
+    return max(score, USUAL * bool(why)), (name, f"{score:.0f}" + f" {band(score)}" * unusual, text)
+
+
+def _causes(members: Sequence[Latest]) -> list[str]:
     worst = sorted(members, key=lambda one: -one.contribution)[:CONTRIBUTORS]
-    causes = [
-        "{} {} → {}".format(signal_name(one.series), *format_pair(one.typical, one.actual, one.series.unit))
+    return [
+        "{} {} → {}".format(signal_name(one.series), *format_pair(one.typical, one.values[-1], one.series.unit))
         for one in worst
-        if one.contribution >= LEAST_CONTRIBUTION and math.isfinite(one.typical + one.actual)
-    ]
-    return score, "; ".join([f"{name}: {score:.0f}, {band(score)}{note}", *causes])
+        if one.contribution >= LEAST_CONTRIBUTION and math.isfinite(one.typical + one.values[-1])
+    ] or ["many metrics, each a little"]

@@ -13,7 +13,8 @@ class Latest(msgspec.Struct, frozen=True):
     """One series at the last tick."""
 
     series: Series
-    actual: float
+    values: list[float]
+    """Its last few: those that the stored monitor may not have seen."""
     typical: float
     contribution: float
     silent: bool

@@ -1,6 +1,7 @@
 """A monitor between ticks. What is stored may be older than the outlook: a tick catches up from any age."""
 
 import logging
+import math
 
 from sqlalchemy import Engine
 
@@ -22,9 +23,14 @@ def load_monitor(engine: Engine, provider: str) -> Monitor | None:
         return None
 
 
+def unsaved_columns(monitor: Monitor) -> int:
+    """How many columns pass between two saves."""
+    return max(math.ceil(60 * len(monitor.keys) / SERIES_SAVED_A_MINUTE / monitor.step), 1)
+
+
 def save_monitor(engine: Engine, provider: str, monitor: Monitor, stored_last: int | None) -> None:
     """Unless it is large, and little has passed since the last column of the stored one."""
-    if monitor.last and monitor.last - (stored_last or 0) >= 60 * len(monitor.keys) / SERIES_SAVED_A_MINUTE:
+    if monitor.last and monitor.last - (stored_last or 0) >= unsaved_columns(monitor) * monitor.step:
         save_blob(engine, _name(provider), monitor.to_bytes())
 
 

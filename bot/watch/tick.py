@@ -19,9 +19,10 @@ from bot.store.watch import StoredWatch
 from bot.tasks.runtime import Runtime
 from bot.watch.episodes import alarming, reconcile
 from bot.watch.feed import HISTORY_SECONDS, Feed, as_pulled, feeds
-from bot.watch.observe import observe
+from bot.watch.observe import observe, replay
 from bot.watch.outlook import BLIND, Outlook
 from bot.watch.state import drop_monitor, load_monitor, save_monitor
+from detectors.frame import Frame
 from detectors.streaming.monitor import Monitor
 
 BLIND_SECONDS = 600  # a provider's restart takes less; after this, the silence must not pass for calm
@@ -45,6 +46,8 @@ def _tick(runtime: Runtime, now: int, feed: Feed) -> None:
         monitor, outlook = None, structs.replace(outlook, watching=feed.watching, latest=[], times=[], health={})
         drop_monitor(runtime.engine, feed.provider)
     stored_last = monitor.last if monitor else None
+    if monitor:
+        replay(monitor, outlook, mutes)
 
     wrong, absorbed, trouble = outlook.episodes, set[str](), ""
     try:
@@ -52,6 +55,9 @@ def _tick(runtime: Runtime, now: int, feed: Feed) -> None:
         monitor.zone, monitor.budget = config.timezone, config.watch.budget
         seen = None
         for frame in feed.following(monitor, now):
+            # Only in the first frame can a new series have a past that the monitor was not shown.
+            if seen is None and _adopted(feed, monitor, frame, now):
+                stored_last = None
             outlook, readings = observe(monitor, outlook, frame, mutes)
             if len(readings.times):
                 seen = readings, review(runtime.engine, readings, frame.step)
@@ -77,6 +83,17 @@ def _tick(runtime: Runtime, now: int, feed: Feed) -> None:
     # After the alerts, which do not wait for it. A crash in between only makes the next tick catch up.
     if monitor:
         save_monitor(runtime.engine, feed.provider, monitor, stored_last)
+
+
+def _adopted(feed: Feed, monitor: Monitor, frame: Frame, now: int) -> bool:
+    """Teach it the past of the frame's new series, if they have one."""
+    known = set(monitor.keys)
+    if monitor.last and (new := [one for one in frame.series if one.key not in known]):
+        try:
+            monitor.adopt(feed.past_of(new, monitor, now))
+        except ProviderError as error:
+            log.warning("new series are watched without their past: %s", error)
+    return len(monitor.keys) > len(known)
 
 
 def _with_blindness(wrong: dict[str, Alert], feed: Feed, outlook: Outlook, now: int) -> dict[str, Alert]:

@@ -85,5 +85,5 @@ def temper(
         row["moves"] += values[series, column] != row["value"]
         row["count"], row["value"], row["single"] = row["count"] + 1, values[series, column], shown
         if not np.isnan(jumps[series, column]):
-            note_jump(row, abs(jumps[series, column]))
+            note_jump(row, float(abs(jumps[series, column])))
     return tempered

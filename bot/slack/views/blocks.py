@@ -12,6 +12,7 @@ Block = dict[str, Any]
 
 MOST_BLOCKS = 50
 LONGEST_TEXT = 3000
+LONGEST_CELL = 150
 # Slack does not document the size at which it answers `msg_blocks_too_long`. It has been seen at 11,341 characters
 # of text and near 13,200 of JSON.
 MOST_TEXT = 10_000
@@ -55,6 +56,14 @@ def context(*rows: str) -> list[Block]:
     """Small grey print, or nothing when every row is empty."""
     text = "\n".join(filter(None, rows))
     return [{"type": "context", "elements": [mrkdwn(text)]}] if text else []
+
+
+def table(rows: Sequence[Sequence[str]]) -> list[Block]:
+    """Plain text under a row of headings, or nothing. Cells wrap, so that a phone shows every column."""
+    if not rows:
+        return []
+    cells = [[{"type": "raw_text", "text": one_line(cell, LONGEST_CELL) or "…"} for cell in row] for row in rows]
+    return [{"type": "table", "rows": cells, "column_settings": [{"is_wrapped": True} for _ in rows[0]]}]
 
 
 def actions(*elements: Block) -> Block:

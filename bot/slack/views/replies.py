@@ -6,7 +6,7 @@ from bot.investigate.report import Line, Report
 from bot.slack.escape import OWN_URL, clock, escape, link
 from bot.slack.manifest import COMMAND
 from bot.slack.views.actions import Action, Click, button
-from bot.slack.views.blocks import Block, Message, context, fits, image, section, sections
+from bot.slack.views.blocks import Block, Message, context, fits, section, sections, table
 from bot.slack.views.state import Doubt
 
 MOST_ROWS = 100
@@ -41,13 +41,13 @@ def notice(text: str) -> Message:
     return Message(escaped or "…", [section(escaped)])
 
 
-def answer(title: str, rows: Sequence[str] = (), picture: str = "") -> Message:
-    """A bold title over sentences, and the image with that file id."""
+def answer(title: str, rows: Sequence[str] = (), cells: Sequence[Sequence[str]] = ()) -> Message:
+    """A bold title over a small table and sentences."""
     heading = escape(title, 250) or "…"
     shown = [escape(row) for row in rows[:MOST_ROWS]]
     while True:
         more = f"{len(rows) - len(shown):,} more not shown" if len(shown) < len(rows) else ""
-        blocks = [*sections([f"*{heading}*", *shown]), *image(picture, title), *context(more)]
+        blocks = [section(f"*{heading}*"), *table(cells), *sections(shown), *context(more)]
         if fits(blocks):
             return Message(heading, blocks)
         shown.pop()

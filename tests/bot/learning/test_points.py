@@ -11,9 +11,10 @@ from bot.store.labels import Label, Signal, SignalPoints
 from bot.tasks.runtime import Runtime
 from detectors.frame import Series
 from detectors.seconds import DAY
+from tests.bot.configs import prometheus_at
 
 T = 1_750_032_000
-CONFIG = Config(providers={"prom": {"type": "prometheus", "url": "http://127.0.0.1:9"}})
+CONFIG = Config(providers=prometheus_at())
 
 
 @pytest.fixture

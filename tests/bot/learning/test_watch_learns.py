@@ -1,14 +1,11 @@
 """From labels to the watch's alarms, on a real Prometheus."""
 
-import time
 from dataclasses import replace
 
 import numpy as np
 import pytest
 from sqlalchemy import select
 
-from bot.config import Config
-from bot.config.slack import SlackConfig
 from bot.investigate.lookup import find_series
 from bot.investigate.report import Line
 from bot.learning import stored
@@ -20,17 +17,14 @@ from bot.slack import feedback
 from bot.slack.views.actions import read_click
 from bot.store.database import open_database, reading, writing
 from bot.store.labels import Signal
-from bot.store.models import StoredAlert
-from bot.store.pending import due
-from bot.tasks.run import run_task
-from bot.tasks.runtime import Runtime
-from bot.watch.tick import tick
 from bot.web.page.signal_sheet import SignalSheet
 from detectors.analysis import analyse
 from detectors.learning.watched import windows
 from detectors.seconds import DAY
+from tests.bot.configs import BOTH_DATABASES
+from tests.bot.watch.ticking import Ticking
 from tests.detectors.learning.generated import calm, dips_among_spikes
-from tests.fakes.slack import CHANNEL, controls, text_of
+from tests.fakes.slack import controls, text_of
 from tests.servers.process import free_port
 from tests.servers.prometheus import prometheus_server
 
@@ -51,30 +45,13 @@ def prometheus(tmp_path_factory):
         yield server
 
 
-class Team:
-    def __init__(self, engine, url, signal):
-        self.engine, self.signal, self.now = engine, signal, time.time()
-        self.use(url)
-
-    def use(self, url):
-        config = Config(
-            providers={"prom": {"type": "prometheus", "url": url, "discover": False}},
-            signals=[{"name": self.signal, "query": self.signal}],
-            watch={"signals": [self.signal], "every": "5m"},
-            deadline="5s",
-        )
-        self.config, self.runtime = config, Runtime(config, self.engine, lambda: self.now)
-
+class Team(Ticking):
     def alarmed(self, *times):
         """Whether the watch has an alert open after a tick at each of these times."""
-        for at in times:
-            self.now = int(at) + 100
-            tick(self.runtime)
-        with reading(self.engine) as session:
-            return any(alert.resolved is None for alert in session.scalars(select(StoredAlert)))
+        return any(alert.resolved is None for alert in self.tick_at(at + 100 for at in times))
 
     def frame(self):
-        return find_series(self.config, self.signal, self.now - 3 * 3600, self.now, step=STEP)
+        return find_series(self.config, self.metrics, self.now - 3 * 3600, self.now, step=STEP)
 
     def click(self, mark, onset, incident=1):
         frame = self.frame()
@@ -98,17 +75,8 @@ class Team:
 @pytest.fixture
 def team(prometheus, database):
     engine = open_database(database)
-    yield lambda signal: Team(engine, prometheus.url, signal)
+    yield lambda signal: Team(engine, prometheus.url, [signal], signals=[signal], every="5m")
     engine.dispose()
-
-
-def summary_of_alarm(team, slack):
-    team.config = team.config.model_copy(update={"slack": SlackConfig(**slack.config())})
-    team.runtime = Runtime(team.config, team.engine, lambda: team.now)
-    for _ in range(10):
-        team.now += 1
-        assert all(run_task(team.runtime, *task) for task in due(team.engine, team.now))
-    return slack.messages(CHANNEL)[-1]
 
 
 def through(run):
@@ -141,16 +109,16 @@ def test_the_noise_button_on_the_watchs_own_summary(team, slack, monkeypatch, fo
         )
     team = team("queue")
     assert team.alarmed(RUNS[0] - STEP, RUNS[0] + 2 * STEP)
-    (noise,) = [control for label, _, control, _ in controls(summary_of_alarm(team, slack)) if label == "Noise"]
+    (noise,) = [control for label, _, control, _ in controls(team.posted(slack)[-1]) if label == "Noise"]
     with writing(team.engine) as session:
         feedback.label(team.config, read_click(noise), "U1", session, team.now)
-    assert "Marked as noise" in text_of(summary_of_alarm(team, slack))
+    assert "Marked as noise" in text_of(team.posted(slack)[-1])
     team.alarmed(*range(RUNS[0] + 3 * STEP, RUNS[0] + 3600, STEP))
     assert not any(team.alarmed(at) for at in through(RUNS[1]))
     assert team.alarmed(RUNS[3] + STEP)
 
 
-@pytest.mark.parametrize("database", ["sqlite", "postgresql"], indirect=True)
+@BOTH_DATABASES
 def test_labels_train_a_model_that_the_watch_then_follows(team):
     team = team("orders")
     team.label_a_month()

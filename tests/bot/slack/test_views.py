@@ -211,7 +211,7 @@ def test_any_reply_is_within_slacks_limits_and_mentions_nobody(report, line, ent
         mutes.muted(entry, NOW),
         mutes.mute_list([entry] * 60, NOW),
         replies.notice(text),
-        replies.answer(text, [text] * 120, text),
+        replies.answer(text, [text] * 120, [[text, "99 critical", text]] * 16),
         replies.new_suspect(report),
         replies.worse(line),
         replies.recovered(report),

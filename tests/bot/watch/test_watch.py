@@ -7,21 +7,21 @@ import numpy as np
 import pytest
 from sqlalchemy import select
 
-from bot.config import Config
-from bot.config.slack import SlackConfig
 from bot.errors import ProviderError
 from bot.incidents.mutes import active_mutes, add_mute, end_mute
+from bot.slack.commands import Health
+from bot.slack.questions import answer
 from bot.store.blobs import Blob, save_blob
 from bot.store.database import open_database, reading, writing
-from bot.store.models import Mute, StoredAlert
-from bot.store.pending import Pending, due
+from bot.store.models import Mute
+from bot.store.pending import Pending
+from bot.store.slack import Asked
 from bot.store.watch import StoredWatch
-from bot.tasks.run import run_task
-from bot.tasks.runtime import Runtime
 from bot.watch import feed, state
 from bot.watch.health import health_reply
-from bot.watch.tick import tick
-from tests.fakes.slack import CHANNEL, controls
+from tests.bot.watch.ticking import Ticking
+from tests.fakes.slack import controls
+from tests.fakes.slack.limits import breaches
 from tests.servers.process import free_port
 from tests.servers.prometheus import prometheus_server
 
@@ -58,44 +58,36 @@ def prometheus(tmp_path_factory):
         yield server
 
 
-class Watch:
-    def __init__(self, engine, url, watch):
-        self.engine = engine
-        self.configure(url, **watch)
-
-    def configure(self, url, **watch):
-        self.config = Config(
-            providers={"prom": {"type": "prometheus", "url": url, "discover": False}},
-            signals=[{"name": name, "query": name} for name in (*LEVELS, "late_arrivals")],
-            watch=watch,
-        )
-
+class Watch(Ticking):
     def at(self, *offsets):
-        """Each tick has a runtime of its own, as after a restart."""
-        for offset in offsets:
-            self.now = int(T0 + offset + 30)
-            tick(Runtime(self.config, self.engine, lambda: self.now))
-        return [(row.name, row.resolved is None) for row in self.alerts()]
-
-    def alerts(self):
-        with reading(self.engine) as session:
-            return session.scalars(select(StoredAlert).order_by(StoredAlert.id)).all()
+        return [(row.name, row.resolved is None) for row in self.tick_at(T0 + offset + 30 for offset in offsets)]
 
     def health(self, component=""):
-        return health_reply(self.config, self.engine, component, self.now)[0]
+        return health_reply(self.config, self.engine, component, self.now)
+
+    def why(self):
+        return {component: why for component, _, why in self.health().table[1:]}
+
+
+@pytest.fixture
+def pulls(monkeypatch):
+    """The first and last time of each."""
+    spans, fetch = [], feed.fetch_watched
+    monkeypatch.setattr(feed, "fetch_watched", lambda *given: spans.append(given[3:5]) or fetch(*given))
+    return spans
 
 
 @pytest.fixture
 def watching(prometheus, tmp_path):
     engine = open_database(f"sqlite:///{tmp_path}/watch.db")
-    yield lambda **watch: Watch(engine, prometheus.url, watch)
+    yield lambda **watch: Watch(engine, prometheus.url, [*LEVELS, "late_arrivals"], **watch)
     engine.dispose()
 
 
 def test_nothing_is_watched_until_it_is_listed(watching):
     watch = watching()
     assert watch.at(20 * MINUTE) == []
-    assert watch.health()[0].startswith("Nothing is watched")
+    assert watch.health().notes[0].startswith("Nothing is watched")
 
 
 def test_a_step_is_muted_another_fault_is_caught_and_retraining_unmutes(watching):
@@ -103,17 +95,16 @@ def test_a_step_is_muted_another_fault_is_caught_and_retraining_unmutes(watching
     assert watch.at(-MINUTE) == []
     assert watch.at(10 * MINUTE) == [("cart queue_depth is unusual", True)]
     assert watch.alerts()[0].alert.labels == {"service": "cart", "env": "prod"}
-    worst = watch.health()[0]
-    assert worst.startswith("cart (production)")
-    assert "queue_depth 4" in worst
-    assert "as usual" not in worst
-    assert any(line.startswith("cart (staging)") and "as usual" in line for line in watch.health())
+    component, score, why = watch.health().table[1]
+    assert (component, why[:13]) == ("cart (production)", "queue_depth 4")
+    assert int(score.split()[0]) > 25
+    assert watch.why()["cart (staging)"] == "as usual"
 
     with writing(watch.engine) as session:
         mute = Mute(component="cart", metrics=["queue_depth"], title="queue", user="U1", level=160)
         mute.environment = {"environment": "production"}
         add_mute(session, mute, None, watch.now)
-    assert any(line.startswith("cart (production)") and "as usual (1 muted)" in line for line in watch.health())
+    assert watch.why()["cart (production)"] == "as usual (1 muted)"
     assert watch.at(12 * MINUTE) == [("cart queue_depth is unusual", False)]
 
     assert watch.at(2 * HOUR + 10 * MINUTE)[1:] == [("cart latency_seconds is unusual", True)]
@@ -139,22 +130,40 @@ def test_a_signal_that_stops_reporting_is_news(watching):
     assert ("mail queue_depth stopped reporting", True) in watching(signals=["queue_depth"]).at(-MINUTE, 15 * MINUTE)
 
 
-def test_a_tick_pulls_only_the_new_points(watching, monkeypatch):
-    watch, spans, fetch = watching(components=["calm"]), [], feed.fetch_watched
+@pytest.mark.parametrize("saved_a_minute", [1000, 1], ids=["small", "large"])
+def test_a_tick_pulls_only_the_new_points(watching, pulls, monkeypatch, saved_a_minute):
+    monkeypatch.setattr(state, "SERIES_SAVED_A_MINUTE", saved_a_minute)
+    watch, offsets = watching(components=["calm"]), range(MINUTE, 7 * MINUTE, MINUTE)
     watch.at(0)
-    monkeypatch.setattr(feed, "fetch_watched", lambda *given: spans.append(given[3:5]) or fetch(*given))
-    watch.at(MINUTE)
-    assert spans == [(T0 + MINUTE, watch.now)]
+    pulls.clear()
+    watch.at(*offsets)
+    assert pulls == [(T0 + offset, T0 + offset + 30) for offset in offsets]
+
+
+def test_a_metric_that_is_added_later_is_watched_at_once_with_its_past(watching, prometheus):
+    watch = watching(components=["search"])
+    watch.use(prometheus.url, ["threads", "queue_depth"])
+    watch.at(-MINUTE)
+    watch.use(prometheus.url)
+    assert watch.at(8 * MINUTE) == [("search latency_seconds is unusual", True)]
+
+
+def test_a_series_with_no_past_costs_one_short_pull(watching, pulls):
+    watch = watching(components=["calm"])
+    watch.at(HOUR - MINUTE)
+    pulls.clear()
+    watch.at(HOUR, HOUR + MINUTE)
+    assert [(last - first) // MINUTE for first, last in pulls] == [0, feed.PROBED_COLUMNS, 0]
 
 
 def test_a_provider_that_stays_down_is_news_and_not_silence(watching, prometheus):
     watch = watching(components=["calm"])
     watch.at(0)
-    watch.configure(f"http://127.0.0.1:{free_port()}", components=["calm"])
+    watch.use(f"http://127.0.0.1:{free_port()}")
     assert watch.at(MINUTE) == []
     assert watch.at(12 * MINUTE) == [("the watch cannot see prom", True)]
-    assert any(line.startswith("Not up to date since") for line in watch.health())
-    watch.configure(prometheus.url, components=["calm"])
+    assert any(line.startswith("Not up to date since") for line in watch.health().notes)
+    watch.use(prometheus.url)
     assert watch.at(13 * MINUTE) == [("the watch cannot see prom", False)]
 
 
@@ -166,11 +175,29 @@ def test_a_mistyped_component_does_not_pass_for_calm(watching):
 
 def test_a_component_that_is_not_watched_is_scored_on_the_spot(watching):
     watch = watching()
-    lines, chart = health_reply(watch.config, watch.engine, "cart", T0 + 10 * MINUTE)
-    assert "queue_depth" in lines[0]
-    assert chart.startswith(b"\x89PNG")
+    health = health_reply(watch.config, watch.engine, "cart", T0 + 10 * MINUTE)
+    assert "queue_depth" in health.table[1][2]
+    assert health.chart.startswith(b"\x89PNG")
     with pytest.raises(ProviderError, match="no series of crat"):
         health_reply(watch.config, watch.engine, "crat", T0)
+
+
+def test_health_is_a_table_with_the_worst_first(watching):
+    watch = watching(components=["calm", "cart", "mail"])
+    watch.at(10 * MINUTE)
+    reply = answer(watch.runtime, Asked(kind="command", user="U1", channel="C1"), Health())
+    assert breaches(reply.blocks) == []
+    assert [row[0]["text"] for row in reply.blocks[1]["rows"][:2]] == ["Component", "cart (production)"]
+    assert reply.picture
+
+
+def test_neither_a_flapping_component_nor_one_that_lost_a_signal_is_as_usual(watching):
+    watch = watching(components=["calm", "mail", "search"])
+    watch.at(30 * MINUTE)
+    why = watch.why()
+    assert why["search (production)"].startswith("calm now, but just was ")
+    assert why["mail (production)"] == "queue_depth stopped reporting"
+    assert list(why.items())[-1] == ("calm (production)", "as usual")
 
 
 def test_a_large_watch_saves_seldom_and_neither_repeats_nor_loses_an_alert(watching, monkeypatch):
@@ -179,16 +206,26 @@ def test_a_large_watch_saves_seldom_and_neither_repeats_nor_loses_an_alert(watch
     assert watch.at(-MINUTE, 10 * MINUTE, 11 * MINUTE) == [(alarm, True)]
     with writing(watch.engine) as session:
         mute = add_mute(session, Mute(component="cart", metrics=["queue_depth"], title="", user=""), HOUR, watch.now)
-    assert all("as usual (1 muted)" in line for line in watch.health()[:2])
+    assert set(watch.why().values()) == {"as usual (1 muted)"}
     assert watch.at(12 * MINUTE) == [(alarm, False)]
     with writing(watch.engine) as session:
         end_mute(session, session.get(Mute, mute.id), watch.now)
     assert watch.at(13 * MINUTE, 14 * MINUTE) == [(alarm, False), (alarm, True)]
     with reading(watch.engine) as session:
         assert session.scalars(select(Blob.id)).all() == [1]
-        assert set(np.diff(session.get(StoredWatch, "prom").outlook.times)) == {MINUTE}
     assert len(watch.at(HOUR)) == 2
     assert state.load_monitor(watch.engine, "prom").last > T0 + 50 * MINUTE
+
+
+def test_a_crash_before_the_save_is_made_up_for_by_a_pull(watching, monkeypatch):
+    watch = watching(components=["cart"])
+    watch.at(-MINUTE)
+    with monkeypatch.context() as crashing:
+        crashing.setattr("bot.watch.tick.save_monitor", lambda *_: None)
+        watch.at(10 * MINUTE)
+    assert watch.at(11 * MINUTE) == [("cart queue_depth is unusual", True)]
+    with reading(watch.engine) as session:
+        assert set(np.diff(session.get(StoredWatch, "prom").outlook.times)) == {MINUTE}
 
 
 def test_a_state_that_cannot_be_read_is_learned_again(watching):
@@ -198,26 +235,16 @@ def test_a_state_that_cannot_be_read_is_learned_again(watching):
     assert watch.at(10 * MINUTE) == [("cart queue_depth is unusual", True)]
 
 
-def posted(watch, slack):
-    watch.config = watch.config.model_copy(update={"slack": SlackConfig(**slack.config())})
-    runtime = Runtime(watch.config, watch.engine, lambda: watch.now)
-    for _ in range(10):
-        watch.now += 1
-        assert all(run_task(runtime, *task) for task in due(watch.engine, watch.now))
-    (summary,) = slack.messages(CHANNEL)
-    return summary
-
-
 def test_a_blind_watch_says_why_in_slack(watching, slack):
     watch = watching(components=["crat"])
     watch.at(-3 * HOUR, -2 * HOUR)
-    assert posted(watch, slack)["text"] == "Cannot tell: the watch cannot see prom (prom has no series of crat)"
+    assert watch.posted(slack)[0]["text"] == "Cannot tell: the watch cannot see prom (prom has no series of crat)"
 
 
 def test_an_alarm_is_posted_like_a_page(watching, slack):
     watch = watching(components=["cart"])
     watch.at(10 * MINUTE)
-    summary = posted(watch, slack)
+    (summary,) = watch.posted(slack)
     assert "Look first at cart" in summary["text"]
     assert any("Mute" in str(control) for control in controls(summary))
 

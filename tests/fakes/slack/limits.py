@@ -7,7 +7,7 @@ import re
 TOO_MUCH_TEXT = 11_341
 TOO_MUCH_JSON = 13_200
 
-BLOCKS = {"section", "context", "actions", "image", "divider", "header", "input", "rich_text", "markdown"}
+BLOCKS = {"section", "context", "actions", "image", "divider", "header", "input", "rich_text", "markdown", "table"}
 STRINGS = {"block_id": 255, "action_id": 255, "alt_text": 2000, "url": 3000, "image_url": 3000}
 # Per type: the fields that it needs, and the most characters or items in each.
 REQUIRED = {
@@ -22,10 +22,13 @@ REQUIRED = {
     "radio_buttons": ["options"],
     "mrkdwn": ["text"],
     "plain_text": ["text"],
+    "table": ["rows"],
+    "raw_text": ["text"],
 }
 MOST = {
     "section": {"fields": 10},
     "context": {"elements": 10},
+    "table": {"rows": 100, "column_settings": 20},
     "actions": {"elements": 25},
     "button": {"value": 2000},
     "overflow": {"options": 5},
