@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from detectors.baseline import HISTORY
+from detectors.baseline import FEWEST_POINTS, HISTORY
 from detectors.calls import Calls
 from detectors.case import Case
 from detectors.changes import detect
@@ -13,16 +13,19 @@ from detectors.confidence import confidence
 from detectors.folding import fold
 from detectors.frame import Floats
 from detectors.mutes import muted_rows
-from detectors.onset import FEWEST_POINTS, Search, search
+from detectors.onset import Search, search
 from detectors.order import Order
 from detectors.presence import blind
 from detectors.ranking import Ranking, rank
-from detectors.results import Analysis, Change, Confidence
+from detectors.results import Analysis, Change
 from detectors.rows import batches
 from detectors.signals import Signals, prepare
+from detectors.stirrings import SHORT_HISTORY
 
 JUST_BEGUN = 60
 """Seconds, if they are also too few points for a level: services scraped a little later have yet to show it."""
+GRAVE = 1.5
+"""The gravity from which it is sure that there is trouble at all."""
 SETTLED_BASELINE = 30
 """Points before the page from which "nothing unusual" is said with medium confidence."""
 
@@ -30,12 +33,12 @@ SETTLED_BASELINE = 30
 def analyse(case: Case) -> Analysis:
     frame = case.frame
     keys = [series.key for series in frame.series]
-    if not keys or frame.values.shape[1] < 2 * FEWEST_POINTS:
+    checked = int(np.isfinite(frame.values).any(axis=1).sum())
+    if not checked or frame.values.shape[1] < 2 * FEWEST_POINTS:
         return Analysis("no_data", "low", series_ranking=keys)
     signals, found = _searched(case)
     detected = detect(case, signals, found)
-    checked = int(np.isfinite(frame.values).any(axis=1).sum())
-    paged = detected.by_row.get(frame.rows.get(case.alert_series or "", -1))
+    paged = None if case.paged_row is None else detected.by_row[case.paged_row]
 
     changed = {row: change for row, change in detected.by_row.items() if change.changed}
     muted = muted_rows(case, changed)
@@ -50,8 +53,17 @@ def analyse(case: Case) -> Analysis:
         return Analysis("no_data", "low", paged=paged, series_ranking=ranking, checked=checked)
     if not detected.certain[list(shown)].any():
         # Never high: somebody was paged or asked, and some faults leave no mark on metrics.
-        sure: Confidence = "medium" if found.page >= SETTLED_BASELINE else "low"
-        return Analysis("quiet", sure, paged=paged, series_ranking=ranking, checked=checked, muted=hidden)
+        settled = found.page >= max(SETTLED_BASELINE, SHORT_HISTORY / frame.step)
+        stirred = max((row for row in shown if detected.gravity[row]), key=detected.gravity.item, default=None)
+        return Analysis(
+            verdict="quiet",
+            confidence="medium" if settled else "low",
+            paged=paged,
+            stirring=None if stirred is None else shown[stirred],
+            series_ranking=ranking,
+            checked=checked,
+            muted=hidden,
+        )
 
     ranked = _rank(case, signals, shown, evidence)
     if hidden:
@@ -59,9 +71,12 @@ def analyse(case: Case) -> Analysis:
         explained_by = _rank(case, signals, changed, detected.evidence).explained_by
         ranked = replace(ranked, explained_by={**ranked.explained_by, **explained_by})
     just_begun = frame.end - detected.onset < min(JUST_BEGUN, (FEWEST_POINTS - 1) * frame.step)
+    doubted = ranked.doubted or just_begun or detected.gravity.max() < GRAVE
+    # Only a muted change can account for the first suspect.
+    explained = ranked.suspects[0].component in ranked.explained_by
     return Analysis(
         verdict="changed",
-        confidence=confidence(ranked, just_begun),
+        confidence="low" if explained else confidence(ranked.suspects, doubted),
         onset=detected.onset,
         suspects=ranked.suspects,
         findings=fold(case, shown, evidence, ranked),

@@ -9,6 +9,8 @@ from detectors.rows import block_means, block_peaks, median, quantiles
 
 HISTORY = 720
 """Columns. More would cost time and add nothing to a quantile."""
+FEWEST_POINTS = 3
+"""That make a level: on either side of an onset, or before a target goes."""
 LEVEL_POINTS = 7
 """The level is the median of at least this many points just before the onset, so it follows a daily cycle."""
 FEWEST_BLOCKS = 8

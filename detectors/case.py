@@ -63,3 +63,11 @@ class Case:
     muted: Sequence[Muted] = ()
     lookback: int = 0
     """Seconds before `alert_time` that a person asked about: a change in them counts even if it is over."""
+
+    @property
+    def paged_row(self) -> int | None:
+        return self.frame.rows.get(self.alert_series or "")
+
+    @property
+    def paged_component(self) -> str:
+        return self.alert_component or ("" if self.paged_row is None else self.frame.series[self.paged_row].component)

@@ -17,6 +17,7 @@ from detectors.recovery import recovered
 from detectors.results import Change
 from detectors.signals import Signals
 from detectors.significance import Significance, significance
+from detectors.stirrings import gravity
 
 VANISHED = 2.5
 """The evidence of a lost target: that of errors from nothing on every request."""
@@ -34,15 +35,20 @@ RECOVERED = 0.6
 class Changes:
     by_row: dict[int, Change]
     """The series that changed, and the one that paged whether it did or not."""
-    certain: Flags
-    """Enough by itself for a verdict."""
+    gravity: Floats
+    """0 for what may be chance, and less than 1 for a mere stirring."""
     evidence: Floats
     onset: int
+
+    @property
+    def certain(self) -> Flags:
+        """Enough by itself for a verdict."""
+        return self.gravity >= 1
 
 
 def detect(case: Case, signals: Signals, found: Search) -> Changes:
     frame = case.frame
-    paged = np.arange(len(frame.series)) == frame.rows.get(case.alert_series or "", -1)
+    paged = np.arange(len(frame.series)) == case.paged_row
     tested = significance(signals, found, paged)
     # The last points of a pod that has gone, and the parts of a mix, say nothing by themselves.
     gone = silent(signals) & (signals.last < found.page)
@@ -59,16 +65,19 @@ def detect(case: Case, signals: Signals, found: Search) -> Changes:
         evidence[rows[facts.recovered]] *= RECOVERED
     certain = np.zeros(len(paged), dtype=bool)
     certain[rows] = tested.certain[rows] & facts.changed
+    grave = np.zeros(len(paged))
+    grave[rows] = np.where(paged[rows], np.inf, gravity(signals, tested.comparison, facts, certain))
+    grave[~certain] = 0
 
     onset = _shared_onset(by_row, evidence) or int(frame.times[found.page])
     for row, column in absences(signals, found.page, found.earliest).items():
-        by_row[row], certain[row] = describe_absence(signals, row, column), True
+        by_row[row], grave[row] = describe_absence(signals, row, column), np.inf
         moments = max(0, onset - by_row[row].onset) / (frame.step * found.moment)
         evidence[row] = VANISHED * (1 + moments) ** -AGE_POWER
     for change in mix_changes(frame, onset):
         row = frame.rows[change.key]
-        by_row[row], certain[row], evidence[row] = change, True, MIX * change.score / 100
-    return Changes(by_row, certain, evidence, _shared_onset(by_row, evidence) or onset)
+        by_row[row], grave[row], evidence[row] = change, np.inf, MIX * change.score / 100
+    return Changes(by_row, grave, evidence, _shared_onset(by_row, evidence) or onset)
 
 
 def _examine(case: Case, signals: Signals, found: Search, tested: Significance, rows: Ints, paged: Flags) -> Facts:

@@ -50,6 +50,7 @@ class Comparison:
     """The same for the mean of many buckets."""
     size: Floats
     """The move as the logarithm of a factor."""
+    peak_size: Floats
     held: Ints
     """The columns over which the move was measured."""
     lasting: Floats
@@ -72,6 +73,14 @@ class Comparison:
     def jolt(self) -> Floats:
         """The jump, in usual reaches."""
         return self.jump / (self.peak_reach + JUMP_FLOOR * self.jump)
+
+    def away(self, levels: Floats, rows: Ints, columns: slice = slice(None)) -> Floats:
+        """How far these series were from their baseline, in the direction of their move."""
+        return (levels[rows, columns] - self.before[rows, None]) * self.sign[rows, None]
+
+    def moments(self, groups: Ints) -> Ints:
+        """A number for each series, shared by those of one group whose baselines end together."""
+        return np.unique(groups * (self.split.max() + 1) + self.split, return_inverse=True)[1]
 
     def copy(self) -> Self:
         return self.join([self])
@@ -141,6 +150,7 @@ class Comparer:
             reach=reach,
             slow_reach=slow_reach,
             size=size,
+            peak_size=self._size(level, sign, peak) if split == self.page else size,
             held=held,
             lasting=(held / (width - split)) ** BRIEF,
         )

@@ -7,9 +7,9 @@ import numpy as np
 
 from detectors.case import Case
 from detectors.frame import Bad, Flags, Floats, Ints, Kind
-from detectors.naming import traits
+from detectors.naming import Trait
 from detectors.results import Change
-from detectors.signals import KINDS, WHOLE, Signals
+from detectors.signals import KINDS, Signals
 
 LATENCY, ERRORS = KINDS.index(Kind.LATENCY), KINDS.index(Kind.ERRORS)
 SYMPTOMS = [LATENCY, ERRORS]
@@ -24,6 +24,8 @@ STRONGEST = 0.5
 """A kind counts as this much of its strongest metric, and the rest as the mean: five percentiles are not five votes."""
 OTHER_SYMPTOM = 0.3
 """The weight of latency on a page about errors, and of errors on a page about latency."""
+MINOR = 0.3
+"""Other evidence below this share of a symptom's is no cause of it."""
 TIMEOUTS = 1.4
 """The evidence of latency from which callers may well time out: a clear sixfold rise."""
 
@@ -35,24 +37,22 @@ class Components:
         series = case.frame.series
         self.names, self._owner = signals.components, signals.component
         self.numbers = {name: number for number, name in enumerate(self.names)}
-        paged_row = case.frame.rows.get(case.alert_series or "")
-        paged_on = case.alert_component or ("" if paged_row is None else series[paged_row].component)
-        self.paged = self.numbers.get(paged_on) if paged_on else None
+        self.paged = self.numbers.get(case.paged_component) if case.paged_component else None
 
-        kind, evidence = signals.kind.copy(), evidence.copy()
+        kind, evidence, crashes = signals.kind.copy(), evidence.copy(), signals.having(Trait.CRASHES)
         self.on_call: dict[tuple[str, int, int], float] = defaultdict(float)
         """By caller, callee and kind: the evidence of the series that measure those very calls."""
         for row, change in changes.items():
             if change.shape == "vanished":
                 kind[row] = DOWN
-            elif kind[row] == ERRORS and traits(series[row].name).crashes:
+            elif kind[row] == ERRORS and crashes[row]:
                 kind[row], evidence[row] = DOWN, CRASH * evidence[row]
             elif series[row].caller:
                 call = series[row].caller, int(self._owner[row]), int(kind[row])
                 self.on_call[call] = max(self.on_call[call], evidence[row])
         changed = np.isin(np.arange(len(series)), list(changes))
         slow = changed & (kind == LATENCY) & (evidence >= TIMEOUTS)
-        if paged_row is not None and kind[paged_row] in SYMPTOMS:
+        if (paged_row := case.paged_row) is not None and kind[paged_row] in SYMPTOMS:
             evidence[np.isin(kind, SYMPTOMS) & (kind != kind[paged_row]) & ~slow] *= OTHER_SYMPTOM
 
         self.changed = self._any(changed)
@@ -61,11 +61,11 @@ class Components:
         self._failing = np.zeros(len(self.names))
         """The largest share of its requests that began to fail, where a unit tells."""
         for row, change in changes.items():
-            whole = signals.ceiling[row] if series[row].bad is Bad.DOWN else WHOLE.get(series[row].unit, np.nan)
+            whole = signals.ceiling[row] if series[row].bad is Bad.DOWN else signals.whole[row]
             if kind[row] == ERRORS:
                 share = abs(change.after - change.before) / whole
                 self._failing[self._owner[row]] = np.fmax(self._failing[self._owner[row]], share)
-        self.backend = self._any(np.array([one.backend or traits(one.name).backend for one in series]))
+        self.backend = self._any(signals.having(Trait.BACKEND) | [one.backend for one in series])
 
         # One entry for each metric of each component, however many pods report it.
         metrics, reporting = int(signals.metric.max()) + 1, signals.last >= 0
@@ -77,6 +77,17 @@ class Components:
         self.own: Floats = self.by_kind.sum(axis=1)
         self.symptoms: Floats = self.by_kind[:, SYMPTOMS].sum(axis=1)
         self.local = self.own - self.symptoms
+        self.own_trouble: Flags = self.down | (self.local > self.symptoms)
+        self.only_slow: Flags = self.changed & (self.own < (1 + MINOR) * self.by_kind[:, LATENCY])
+
+        timed = (signals.kind == LATENCY) & (signals.last >= 0)
+        self.timed = self._any(timed)
+        self.timed_calls = {(series[row].caller, int(self._owner[row])) for row in np.flatnonzero(timed).tolist()}
+        counters = np.unique(signals.behind[signals.behind >= 0])
+        rates = np.nan_to_num(signals.levels[counters]).mean(axis=1)
+        totals = np.bincount(self._owner[counters], rates, len(self.names))
+        self.requests = np.where(self._any(counters), totals, np.nan)
+        """The mean rate at which it is called; NaN where that is not known."""
 
     def fails_most(self) -> int | None:
         """The one with clearly the largest share of failed requests, where several have some."""
@@ -89,7 +100,7 @@ class Components:
         entries = slice(*self._group.searchsorted([group, group + 1]))
         return dict(zip(self._metric[entries].tolist(), self._strength[entries].tolist(), strict=True))
 
-    def _any(self, rows: Flags) -> Flags:
+    def _any(self, rows: Flags | Ints) -> Flags:
         return np.bincount(self._owner[rows], minlength=len(self.names)) > 0
 
 

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from detectors.frame import Bad, Floats, Frame, Kind, Series
-from detectors.naming import traits
+from detectors.naming import Trait, traits
 from detectors.rows import hold
 
 FEWEST_RISES = 5
@@ -31,9 +31,9 @@ def as_rates(frame: Frame) -> Frame:
     """
     metrics = defaultdict(list)
     for row, one in enumerate(frame.series):
-        if traits(one.name).cumulative or (one.kind in (Kind.TRAFFIC, Kind.ERRORS) and not one.unit):
+        if Trait.CUMULATIVE in traits(one.name) or (one.kind in (Kind.TRAFFIC, Kind.ERRORS) and not one.unit):
             metrics[one.name].append(row)
-    counters = [rows for name, rows in metrics.items() if _counts(frame.values[rows], traits(name).cumulative)]
+    counters = [rows for name, rows in metrics.items() if _counts(frame.values[rows], Trait.CUMULATIVE in traits(name))]
     if not counters:
         return frame
     lag = max(1, min(RATE_SECONDS // frame.step, int(RATE_SHARE * frame.values.shape[1])))

@@ -6,7 +6,7 @@ import numpy as np
 
 from detectors.case import Case
 from detectors.comparison import Comparison
-from detectors.frame import Flags, Floats, Ints, Kind
+from detectors.frame import Flags, Floats, Ints
 from detectors.rows import highest, median, quantiles, without_blips
 from detectors.seconds import DAY
 from detectors.signals import LARGEST, Signals
@@ -38,7 +38,7 @@ def routine(case: Case, signals: Signals, comparison: Comparison, rows: Ints) ->
             scale = np.divide(before, level, out=np.ones(len(group)), where=scalable).clip(0.5, 2)
             reached.append(np.maximum((furthest - before) * sign, (furthest - level) * sign * scale))
         if reached:
-            flags[here] = _most_days(np.array(reached).T, move, signals.of_kind(Kind.LATENCY, Kind.ERRORS)[group])
+            flags[here] = _most_days(np.array(reached).T, move, signals.symptoms[group])
     return flags
 
 

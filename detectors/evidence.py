@@ -4,7 +4,7 @@ import numpy as np
 
 from detectors.comparison import FOR_THE_BETTER, Comparison
 from detectors.frame import Floats, Kind
-from detectors.naming import traits
+from detectors.naming import Trait
 from detectors.signals import KINDS, LARGEST, Signals
 from detectors.traffic import one_request
 
@@ -39,7 +39,8 @@ def evidence(signals: Signals, comparison: Comparison, weights: Floats) -> Float
 def _resent(signals: Signals, comparison: Comparison) -> Floats:
     """The share of each rise in network traffic that more requests do not account for."""
     rise = comparison.size * (comparison.sign > 0)
-    return np.asarray(signals.network * (rise - rise[signals.behind]).clip(0) / rise.clip(1 / LARGEST))
+    network = signals.of_kind(Kind.TRAFFIC) & signals.having(Trait.NETWORK) & (signals.behind >= 0)
+    return np.asarray(network * (rise - rise[signals.behind]).clip(0) / rise.clip(1 / LARGEST))
 
 
 def kind_weights(signals: Signals) -> Floats:
@@ -49,10 +50,9 @@ def kind_weights(signals: Signals) -> Floats:
 def trust(signals: Signals, page: int) -> Floats:
     """From 0 to 1: what each series is worth as a witness, whatever it did."""
     series = signals.frame.series
-    symptoms = signals.of_kind(Kind.LATENCY, Kind.ERRORS)
-    weights = np.where([one.generic or traits(one.name).incidental for one in series], GENERIC, 1.0)
-    weights[symptoms & [traits(one.name).outgoing and not one.caller for one in series]] *= OUTGOING
-    weights *= np.where(symptoms | signals.of_kind(Kind.TRAFFIC), _support(signals, page), 1)
+    weights = np.where(signals.having(Trait.INCIDENTAL) | [one.generic for one in series], GENERIC, 1.0)
+    weights[signals.symptoms & signals.having(Trait.OUTGOING) & [not one.caller for one in series]] *= OUTGOING
+    weights *= np.where(signals.symptoms | signals.of_kind(Kind.TRAFFIC), _support(signals, page), 1)
     return weights * _attendance(signals, page)
 
 

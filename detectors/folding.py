@@ -1,6 +1,5 @@
 """One line for a change, however many pods and percentiles show it."""
 
-import hashlib
 from collections import defaultdict
 from collections.abc import Mapping
 
@@ -9,7 +8,7 @@ import numpy as np
 from detectors.case import Case
 from detectors.frame import Floats, Kind, Series
 from detectors.ranking import Ranking
-from detectors.results import Change, Finding
+from detectors.results import Change, Finding, line_id
 from detectors.turnover import INSTANCE_LABELS, PLACE_LABELS, VERSION_LABELS
 
 CONFINING_LABELS = (*PLACE_LABELS[:3], *VERSION_LABELS, *INSTANCE_LABELS)
@@ -43,7 +42,7 @@ def fold(case: Case, changes: Mapping[int, Change], evidence: Floats, ranking: R
         alive = np.isfinite(case.frame.values[alike, since:]).sum(axis=1) > 0
         everyone = [series[row] for row, flag in zip(alike, alive, strict=True) if flag or row in changes]
         finding = Finding(
-            id=hashlib.blake2s(f"{component}\n{topic}".encode(errors="replace"), digest_size=6).hexdigest(),
+            id=line_id(component, topic),
             component=component,
             kind=Kind.ERRORS if topic == "vanished" else lead.kind,
             lead=changes[rows[0]],

@@ -113,6 +113,9 @@ class Frame:
         """Work on a read-only frame that one analysis leaves for the next."""
         return {}
 
+    def series_of(self, key: str) -> Series:
+        return self.series[self.rows[key]]
+
     def column(self, time: float) -> int:
         """The first column at or after `time`, kept within the frame."""
         return int(np.clip(np.ceil((time - self.start) / self.step), 0, self.values.shape[1] - 1))

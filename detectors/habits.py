@@ -25,7 +25,7 @@ def habitual(signals: Signals, comparison: Comparison, rows: Ints, sustained: Fl
     flags = np.zeros(len(rows), dtype=bool)
     for here, split in comparison.by_split(rows):
         group, start = rows[here], max(0, split - HISTORY)
-        away = (signals.levels[group, start:] - comparison.before[group, None]) * comparison.sign[group, None]
+        away = comparison.away(signals.levels, group, np.s_[start:])
         move = comparison.move[group, None]
         # An episode ends only well back toward the baseline, or noise around one level would count as many.
         out = hold(np.where(away >= AS_FAR * move, 1, np.where(away <= (1 - AS_FAR) * move, 0, np.nan))) == 1
@@ -53,9 +53,7 @@ def lone_blip(signals: Signals, comparison: Comparison, rows: Ints) -> Flags:
     most = min(BLIP_WINDOW // signals.frame.step + 1, BLIP_SECONDS // signals.frame.step)
     for here, split in comparison.by_split(rows):
         group = rows[here]
-        away = (signals.levels[group, max(0, split - most) :] - comparison.before[group, None]) * comparison.sign[
-            group, None
-        ]
+        away = comparison.away(signals.levels, group, np.s_[max(0, split - most) :])
         out = away > (1 - AS_FAR) * comparison.move[group, None]
         flags[here] &= (out.sum(axis=1) <= most) & ~out[:, -1]
     return np.asarray(flags & ~signals.of_kind(Kind.OTHER)[rows])

@@ -5,10 +5,10 @@ The troughs are what count, so that the teeth of a garbage collector are ignored
 
 import numpy as np
 
-from detectors.baseline import HISTORY, LEVEL_POINTS
+from detectors.baseline import FEWEST_POINTS, HISTORY, LEVEL_POINTS
 from detectors.comparison import LEVEL_FLOOR, Comparison
-from detectors.frame import Flags, Ints, Kind
-from detectors.naming import traits
+from detectors.frame import Flags, Floats, Ints, Kind
+from detectors.naming import Trait
 from detectors.rows import block_peaks, highest, lowest, median
 from detectors.signals import LARGEST, Signals
 
@@ -20,20 +20,19 @@ LEAST_GROWTH = 0.25
 """Over the whole span, as a share of where it began. Caches grow by less."""
 RANGE_IN_REACHES = 6
 """The whole range of a series that wanders is about this many times its usual reach."""
-FEWEST_POINTS = 3
 SPAN_GROWTH = 1.3
 """Spans are tried this far apart, so that the climb nearly fills one of them."""
 
 
 def leaks(signals: Signals, otherwise: Comparison, page: int, moment: int) -> tuple[Flags, Comparison]:
     """Which series are leaking, and `otherwise` with those compared from where their steady climb began."""
-    fills = signals.of_kind(Kind.SATURATION) & [traits(series.name).accumulates for series in signals.frame.series]
+    fills = signals.of_kind(Kind.SATURATION) & signals.having(Trait.ACCUMULATES)
     # A new instance fills its caches, which is no leak.
     rows = np.flatnonzero(fills & (signals.worse != 0) & (signals.first <= signals.lateness))
     sign, width = signals.worse[rows], signals.levels.shape[1]
     filling = signals.levels[rows, -HISTORY:] * sign[:, None]
     leaking, found = np.zeros(len(fills), dtype=bool), otherwise.copy()
-    _fuller_than_ever(signals, rows, page, moment, leaking, found)
+    leaking[_fuller_than_ever(signals, rows, page, moment, found)] = True
     longest = filling.shape[1] // (STAGES + 1)
     for stage in sorted({int(longest / SPAN_GROWTH**power) for power in range(20)} - {0, 1}):
         span = stage * (STAGES + 1)
@@ -44,18 +43,13 @@ def leaks(signals: Signals, otherwise: Comparison, page: int, moment: int) -> tu
         # The long tooth of a saw, or a refill after a restart, only gets back to where it has been.
         earlier = highest(filling[here, : filling.shape[1] - span + 1])
         here = here[~(troughs[here, -1] - earlier < rise[here] / STAGES)]
-        group, lower = rows[here], np.abs(troughs[here][:, [0, -1]]).min(axis=1)
-        leaking[group] = True
-        found.split[group], found.held[group], found.lasting[group] = width - span + stage, span - stage, 1
-        found.sign[group], found.before[group] = sign[here], troughs[here, 0] * sign[here]
-        found.move[group] = found.peak[group] = rise[here]
-        found.reach[group] = found.slow_reach[group] = rise[here] / STAGES
-        found.size[group] = np.log1p(rise[here] / (lower + rise[here] / STAGES + 1 / LARGEST))
+        leaking[rows[here]] = True
+        _mark(signals, found, rows[here], width - span + stage, troughs[here, 0], rise[here], rise[here] / STAGES)
     return leaking, found
 
 
-def _fuller_than_ever(signals: Signals, rows: Ints, page: int, moment: int, leaking: Flags, found: Comparison) -> None:
-    """Marks, in place, those that have left their whole past behind since the page, however that wandered."""
+def _fuller_than_ever(signals: Signals, rows: Ints, page: int, moment: int, found: Comparison) -> Ints:
+    """Marks those that have left their whole past behind since the page, however that wandered."""
     filling = signals.levels[rows, max(0, page - HISTORY) :] * signals.worse[rows, None]
     past = filling[:, : min(page, HISTORY)]
     top, now = highest(past), lowest(filling[:, -max(FEWEST_POINTS, moment // 3) :])
@@ -63,11 +57,19 @@ def _fuller_than_ever(signals: Signals, rows: Ints, page: int, moment: int, leak
     here = np.flatnonzero(
         (now - top > span) & (median(past[:, -LEVEL_POINTS:]) != 0) & (now - top >= LEAST_GROWTH * np.abs(top))
     )
-    group, before = rows[here], median(past[here, -LEVEL_POINTS:])
-    move, lower = now[here] - before, np.minimum(np.abs(before), np.abs(now[here]))
-    leaking[group] = True
-    found.split[group], found.held[group], found.lasting[group] = page, signals.levels.shape[1] - page, 1
-    found.sign[group], found.before[group] = signals.worse[group], before * signals.worse[group]
-    found.move[group] = found.peak[group] = move
-    found.reach[group] = found.slow_reach[group] = span[here] / RANGE_IN_REACHES + LEVEL_FLOOR * np.abs(before)
-    found.size[group] = np.log1p(move / (lower + move / STAGES + 1 / LARGEST))
+    before = median(past[here, -LEVEL_POINTS:])
+    reach = span[here] / RANGE_IN_REACHES + LEVEL_FLOOR * np.abs(before)
+    _mark(signals, found, rows[here], page, before, now[here] - before, reach)
+    return rows[here]
+
+
+def _mark(
+    signals: Signals, found: Comparison, rows: Ints, split: int, before: Floats, rise: Floats, reach: Floats
+) -> None:
+    """Rewrites these rows in place. `before` is signed so that fuller is higher."""
+    found.split[rows], found.held[rows], found.lasting[rows] = split, signals.levels.shape[1] - split, 1
+    found.sign[rows], found.before[rows] = signals.worse[rows], before * signals.worse[rows]
+    found.move[rows] = found.peak[rows] = rise
+    found.reach[rows] = found.slow_reach[rows] = reach
+    lower = np.minimum(np.abs(before), np.abs(before + rise))
+    found.size[rows] = np.log1p(rise / (lower + rise / STAGES + 1 / LARGEST))

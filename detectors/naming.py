@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from enum import IntFlag, auto
 from functools import lru_cache
 
 from detectors.frame import Bad, Kind
@@ -16,27 +17,28 @@ class Meaning:
     """Empty when the name says it best."""
 
 
-@dataclass(frozen=True, slots=True)
-class Traits:
+class Trait(IntFlag):
     """What a name tells the ranking, beyond its kind."""
 
-    requests: bool
+    REQUESTS = auto()
     """It counts the requests that the component serves, rather than bytes or packets."""
-    outgoing: bool
+    OUTGOING = auto()
     """It measures the calls that the component makes, so the trouble may well be at the other end."""
-    accumulates: bool
+    ACCUMULATES = auto()
     """It fills up, as memory and disks do, rather than following the load."""
-    replicas: bool
+    REPLICAS = auto()
     """It counts instances, of which a few are always coming and going."""
-    crashes: bool
+    CRASHES = auto()
     """It tells of instances that are down, which no callee's latency or errors account for."""
-    backend: bool
+    BACKEND = auto()
     """It comes from a database, cache or broker."""
-    network: bool
+    NETWORK = auto()
     """It counts bytes or packets on the wire."""
-    incidental: bool
+    TRANSFERS = auto()
+    """It counts what a disk reads or writes, which is work done rather than a limit neared."""
+    INCIDENTAL = auto()
     """It is the page cache, page faults or a clock, which move all the time with no harm done."""
-    cumulative: bool
+    CUMULATIVE = auto()
     """It is named like a counter, though its values may be a rate already."""
 
 
@@ -70,17 +72,29 @@ _TRAFFIC = _any_of(
 )
 _REQUESTS = _any_of(rf"{_REQUEST_WORDS}|count")
 _SHARE = re.compile(r"%|\b(?:rate|ratio|percent\w*|pct)\b")
-_OUTGOING = _any_of("client|outbound|outgoing|egress")
-_ACCUMULATING = _any_of(rf"{_MEMORY}|filesystem|fs|space|inodes?|fds?|descriptors|goroutines|disk (?:used|usage|free)")
 _REPLICAS = _any_of("replicas?|ready|healthy|pods|instances|hosts")
-_CRASHES = _any_of(r"restarts?|crash\w*|oom\w*|up|unavailable|containers|panics?")
 _SETTING = _any_of("container spec|resource (?:requests|limits)")
-_NETWORK = _any_of("network|net|packets|rx|tx")
-_INCIDENTAL = _any_of(r"mem(?:ory)? (?:cached?|buffers|failures|mapped|(?:in)?active file)|page faults|last seen")
-_CUMULATIVE = _any_of(r"(?:total|bucket|(?:seconds|duration|latency|ms|milliseconds|bytes) (?:sum|count))$")
-_BACKEND = re.compile(
-    r"^(?:aws )?(?:pg|postgres\w*|mysql\w*|mongo\w*|redis|memcached|cassandra|rds|dynamo\w*|rabbitmq)\b"
-)
+_TRAITS = {
+    Trait.REQUESTS: re.compile(rf"^(?!.*bytes).*{_REQUESTS.pattern}"),
+    Trait.OUTGOING: _any_of("client|outbound|outgoing|egress"),
+    Trait.ACCUMULATES: _any_of(
+        rf"{_MEMORY}|filesystem|fs(?! reads?| writes?| io)|space|inodes?|fds?|descriptors|goroutines"
+        r"|disk (?:used|usage|free)"
+    ),
+    Trait.REPLICAS: _REPLICAS,
+    Trait.CRASHES: _any_of(rf"restarts?|crash\w*|oom\w*|up|unavailable|containers|panics?|{_REPLICAS.pattern}"),
+    Trait.BACKEND: re.compile(
+        r"^(?:aws )?(?:pg|postgres\w*|mysql\w*|mongo\w*|redis|memcached|cassandra|rds|dynamo\w*|rabbitmq)\b"
+    ),
+    Trait.NETWORK: _any_of("network|net|packets|rx|tx"),
+    Trait.TRANSFERS: _any_of(
+        rf"(?:diskio|blkio|(?:disk|fs) (?:io|iops|reads?|writes?|written))(?!.*(?:time|seconds|{_PRESSURE.pattern}))"
+    ),
+    Trait.INCIDENTAL: _any_of(
+        r"mem(?:ory)? (?:cached?|buffers|failures|mapped|(?:in)?active file)|page faults|last seen"
+    ),
+    Trait.CUMULATIVE: _any_of(r"(?:total|bucket|(?:seconds|duration|latency|ms|milliseconds|bytes) (?:sum|count))$"),
+}
 # The first that matches wins: "cpu_seconds_percent" is a percentage.
 _UNITS = (
     (re.compile(r"%|\b(?:percent\w{0,3}|pct)\b"), "percent"),
@@ -114,19 +128,9 @@ def describe(name: str) -> Meaning:
 
 
 @lru_cache(maxsize=65536)
-def traits(name: str) -> Traits:
+def traits(name: str) -> Trait:
     words = _words(name)
-    return Traits(
-        requests=bool(_REQUESTS.search(words)) and "bytes" not in words,
-        outgoing=bool(_OUTGOING.search(words)),
-        accumulates=bool(_ACCUMULATING.search(words)),
-        replicas=bool(_REPLICAS.search(words)),
-        crashes=bool(_CRASHES.search(words) or _REPLICAS.search(words)),
-        backend=bool(_BACKEND.search(words)),
-        network=bool(_NETWORK.search(words)),
-        incidental=bool(_INCIDENTAL.search(words)),
-        cumulative=bool(_CUMULATIVE.search(words)),
-    )
+    return Trait(sum(trait for trait, pattern in _TRAITS.items() if pattern.search(words)))
 
 
 def _words(name: str) -> str:
@@ -134,7 +138,7 @@ def _words(name: str) -> str:
 
 
 def _kind(words: str) -> tuple[Kind, Bad]:
-    if _INCIDENTAL.search(words) or _SETTING.search(words):
+    if _TRAITS[Trait.INCIDENTAL].search(words) or _SETTING.search(words):
         return Kind.OTHER, Bad.EITHER
     if "gc duration" in words:
         return Kind.SATURATION, Bad.UP

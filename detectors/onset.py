@@ -4,20 +4,19 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from detectors.baseline import LEVEL_POINTS
+from detectors.baseline import FEWEST_POINTS, LEVEL_POINTS
 from detectors.case import Case
 from detectors.comparison import Comparer, Comparison
 from detectors.evidence import evidence, kind_weights, trust
 from detectors.frame import Floats, Ints
 from detectors.leaks import leaks
 from detectors.rows import batches
+from detectors.seconds import HOUR
 from detectors.signals import LARGEST, Signals
 
-FEWEST_POINTS = 3
-"""On either side of an onset."""
 MOMENT = 60
 """Seconds. Nobody is paged for less."""
-FURTHEST_SECONDS, FURTHEST_COLUMNS = 7200, 90
+FURTHEST_SECONDS, FURTHEST_COLUMNS = 2 * HOUR, 90
 """The search goes back by the longer of the two, beyond the time that the alert's rule needs."""
 SEARCH_BASELINE = 6
 """Points that the search leaves for the baseline, or half a moment if that is more."""
@@ -70,8 +69,8 @@ def search(case: Case, signals: Signals) -> Search:
     weighed = np.array([evidence(signals, option, weights) for option in options])
     likely = weighed * prior[:, None]
     votes = np.sort(likely, axis=1)[:, -WITNESSES:].sum(axis=1)
-    if case.alert_series in frame.rows:
-        votes += likely[:, frame.rows[case.alert_series]] * FEWEST_POINTS
+    if case.paged_row is not None:
+        votes += likely[:, case.paged_row] * FEWEST_POINTS
     agreed = int(votes.argmax())
     fit = prior / (1 + OUT_OF_STEP * np.abs(np.arange(len(splits)) - agreed))
     choice = (weighed * fit[:, None]).argmax(axis=0)
@@ -105,7 +104,7 @@ def pinpoint(signals: Signals, best: Comparison, page: int, rows: Ints) -> tuple
     for here, split in best.by_split(rows):
         group = rows[here]
         start = max(1, split - max(width - split, LEVEL_POINTS))
-        away = (signals.levels[group, start:] - best.before[group, None]) * best.sign[group, None]
+        away = best.away(signals.levels, group, np.s_[start:])
         move = best.move[group].clip(1 / LARGEST)
         progress = np.nan_to_num(away / move[:, None])
         early, late = (_crossing(progress, share, page - start) for share in (EARLY, LATE))

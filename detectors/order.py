@@ -11,6 +11,8 @@ from detectors.signals import Signals
 
 DATES_IT, TELLING = 0.3, 0.5
 """Shares of a component's strongest evidence: from which a change dates its onset, and says where it is hurt."""
+SPREADS_IN = 120
+"""Seconds. Calls time out and queues fill within this."""
 
 
 class Order:
@@ -41,6 +43,11 @@ class Order:
     def before(self, one: int) -> Flags:
         slack = np.maximum(self.blur[one], self.blur) + (self._window[one] - self._window).clip(0) / 2
         return np.asarray(self.onset + slack < self.onset[one])
+
+    def led(self, one: int, other: int) -> bool:
+        """Whether the other changed with it, or as soon after it as trouble takes to spread."""
+        soon = self.onset[other] <= self.onset[one] + self.blur[other] + SPREADS_IN
+        return bool(soon and not self.before(one)[other])
 
     def first(self, among: Flags) -> int | None:
         """The one that changed before all the others, if there are any."""

@@ -5,11 +5,10 @@ The null distribution comes from the data, so it holds for heavy tails and rare 
 
 import numpy as np
 
-from detectors.baseline import HISTORY
+from detectors.baseline import FEWEST_POINTS, HISTORY
 from detectors.comparison import Comparison
-from detectors.frame import Flags, Floats, Ints, Kind
+from detectors.frame import Flags, Floats, Ints
 from detectors.habits import returning
-from detectors.onset import FEWEST_POINTS
 from detectors.rows import block_peaks, median
 from detectors.signals import Signals
 
@@ -23,6 +22,8 @@ MARGIN = 0.6
 """An earlier move of this share of the strength and duration counts as its like."""
 FROM_FLAT = 1e6
 """All moves from a flat zero are equally strong, as there is nothing to scale them by."""
+STEADY_BLOCKS = 12
+"""Earlier moves are measured from the level of this many blocks around them, or the day's rise would count as many."""
 COINCIDENCE = 15
 """Errs toward chance when several series of one component move at once: they may be of any metric."""
 
@@ -35,13 +36,13 @@ def false_discovery_rates(
     Also whether it is one of a crowd. Among fewer, the earlier moves may be incidents too, so the rate says less.
     """
     width = signals.levels.shape[1]
-    trust = np.where(signals.of_kind(Kind.LATENCY, Kind.ERRORS), trust, 1)
+    trust = np.where(signals.symptoms, trust, 1)
     # A bursty disk says nothing of how often memory jumps, so only metrics too rare to tell are pooled by kind.
     alike, of_kind = np.bincount(signals.metric)[signals.metric], np.bincount(signals.kind)[signals.kind]
     family = np.where(alike >= FAMILY, signals.metric, -1 - signals.kind)
     scaled = (comparison.move / comparison.reach).clip(max=FROM_FLAT)
     strength, length = scaled * trust, np.where(sustained, comparison.held, 0)
-    moment = np.unique(signals.component * width + comparison.split, return_inverse=True)[1]
+    moment = comparison.moments(signals.component)
     # The end of one burst is no company for the start of another.
     starting = flagged.copy()
     starting[flagged] = ~returning(signals, comparison, np.flatnonzero(flagged))
@@ -74,7 +75,8 @@ def false_discovery_rates(
 
 def _earlier_moves(signals: Signals, rows: Ints, columns: slice, block: int, sustained: bool) -> Floats:
     past = signals.levels[rows, columns]
-    past -= median(past)[:, None]
+    for part in np.array_split(past, max(1, past.shape[1] // (STEADY_BLOCKS * block)), axis=1):
+        part -= median(part)[:, None]
     if not sustained:
         return block_peaks(np.abs(past + np.roll(past, 1, axis=1)), block) / 2
     moves, worse = median(past.reshape(-1, block)).reshape(len(rows), -1), signals.worse[rows, None]

@@ -4,12 +4,11 @@ from collections import defaultdict
 
 import numpy as np
 
+from detectors.baseline import FEWEST_POINTS
 from detectors.frame import Flags, Ints
 from detectors.signals import Signals
 from detectors.turnover import role
 
-FEWEST_POINTS = 3
-"""Seen before it went, or it was never really there."""
 LOST_DATA = 0.8
 """When this share of the components goes silent, it is the monitoring that has failed."""
 

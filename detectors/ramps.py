@@ -5,7 +5,7 @@ import numpy as np
 from detectors.baseline import level_before
 from detectors.comparison import Comparison
 from detectors.frame import Flags, Floats, Ints, Kind
-from detectors.naming import traits
+from detectors.naming import Trait
 from detectors.rows import median
 from detectors.seconds import HOUR
 from detectors.signals import LARGEST, Signals
@@ -31,7 +31,7 @@ def follows_load(signals: Signals, comparison: Comparison, rows: Ints, climbs: F
     # Noise makes a few ramps look like steps, so when most changes are gradual all get the benefit of the doubt.
     typical = np.median(climbs) if ramp.mean() >= 0.5 else 0
     hours = np.maximum(climbs * ramp, typical) * signals.frame.step / HOUR
-    fills = np.array([traits(signals.frame.series[row].name).accumulates for row in rows.tolist()])
+    fills = signals.having(Trait.ACCUMULATES)[rows]
     allowed = _load(signals, comparison, rows) * comparison.sign[rows] * np.where(fills, FILLING_WITH_LOAD, WITH_LOAD)
     is_load = ramp & signals.of_kind(Kind.TRAFFIC, Kind.OTHER)[rows]
     size = comparison.size[rows]

@@ -1,13 +1,14 @@
 """Suspects, from their evidence, the call graph, the page, the order of onsets and change events."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from detectors.calls import Calls
 from detectors.case import Case, ChangeEvent
 from detectors.components import Components
+from detectors.confidence import may_be_a_victim, untied
 from detectors.frame import Floats
 from detectors.order import Order
 from detectors.places import suspect_places
@@ -35,6 +36,8 @@ SILENT_DEPLOY = 0.6
 """A callee that was deployed and shows nothing itself gets this share of its callers' symptoms."""
 WORTH_NAMING = 0.02
 """The share of the top score."""
+WORTH_OFFERING = 0.1
+"""The same for a callee that shows nothing itself."""
 MOST_SUSPECTS = 50
 
 
@@ -42,10 +45,8 @@ MOST_SUSPECTS = 50
 class Ranking:
     suspects: list[Suspect]
     explained_by: Mapping[str, str]
-    front_door: bool
-    """The first suspect only shows symptoms, and is where those of all its callees would surface."""
-    beside_the_page: bool
-    """What paged has trouble of its own, and nothing ties the first suspect to it."""
+    doubted: bool
+    """The first suspect may be only a victim."""
 
 
 def rank(case: Case, components: Components, order: Order, calls: Calls) -> Ranking:
@@ -56,7 +57,8 @@ def rank(case: Case, components: Components, order: Order, calls: Calls) -> Rank
         # Then the page was not for somebody else's trouble either.
         nearness[worst] = FAILS_MOST * max(nearness[worst], worst == components.paged)
     assume_calls(components, order, calls)
-    scores = after_spreading(components, order, calls) * nearness
+    scores, unseen = after_spreading(components, order, calls)
+    scores *= nearness
     events = _events(case, components, order, calls)
     for number, (_, closeness) in events.items():
         if changed[number]:
@@ -66,8 +68,10 @@ def rank(case: Case, components: Components, order: Order, calls: Calls) -> Rank
     if (earliest := order.first(changed & (scores >= CONTENDER * scores.max()))) is not None:
         scores[earliest] *= FIRST
 
+    offered = unseen * nearness >= WORTH_OFFERING * scores.max()
+    scores = np.where(offered, np.maximum(scores, unseen * nearness), scores)
     rounded = scores.round(9).tolist()
-    named = sorted({*np.flatnonzero(changed).tolist(), *events}, key=lambda one: (-rounded[one], names[one]))
+    named = sorted({*np.flatnonzero(changed | offered).tolist(), *events}, key=lambda one: (-rounded[one], names[one]))
     first, largest = order.first(changed), int(np.argmax(components.own * changed))
     suspects = [
         Suspect(
@@ -82,8 +86,8 @@ def rank(case: Case, components: Components, order: Order, calls: Calls) -> Rank
         if scores[number] >= WORTH_NAMING * scores[named[0]]
     ]
     suspects = suspect_places(case, components, order, suspects)
-    top = suspects[0]
-    return Ranking(suspects, _explained_by(suspects), _front_door(top, components, calls), _beside(top, components))
+    suspects[0] = replace(suspects[0], untied=untied(suspects[0], components, order, calls))
+    return Ranking(suspects, _explained_by(suspects), may_be_a_victim(suspects[0], components, calls))
 
 
 def _nearness(components: Components, calls: Calls) -> Floats:
@@ -96,19 +100,8 @@ def _nearness(components: Components, calls: Calls) -> Floats:
         # Call graphs drawn from a mesh stop short of databases.
         weights[components.backend & (weights == UNMAPPED)] = 1
     else:
-        weights[paged] = PAGED_TROUBLE if _own_trouble(components, paged) else PAGED_SYMPTOM
+        weights[paged] = PAGED_TROUBLE if components.own_trouble[paged] else PAGED_SYMPTOM
     return weights
-
-
-def _own_trouble(components: Components, one: int) -> bool:
-    return bool(components.down[one] or components.local[one] > components.symptoms[one])
-
-
-def _beside(suspect: Suspect, components: Components) -> bool:
-    paged = components.paged
-    if paged is None or components.names[paged] in (suspect.component, *suspect.victims):
-        return False
-    return bool(components.changed[paged]) and _own_trouble(components, paged)
 
 
 def _events(case: Case, components: Components, order: Order, calls: Calls) -> dict[int, tuple[ChangeEvent, float]]:
@@ -135,10 +128,3 @@ def _explained_by(suspects: list[Suspect]) -> dict[str, str]:
         ahead.add(suspect.component)
         explained = {name: suspect.component for name in suspect.victims if name not in ahead} | explained
     return explained
-
-
-def _front_door(suspect: Suspect, components: Components, calls: Calls) -> bool:
-    number = components.numbers.get(suspect.component)
-    if number is None or suspect.event or calls.callers.get(number) or not calls.callees.get(number):
-        return False
-    return bool(components.local[number] < CONTENDER * components.symptoms[number])

@@ -3,7 +3,7 @@
 import numpy as np
 
 from detectors.comparison import Comparison
-from detectors.frame import Flags, Ints, Kind
+from detectors.frame import Flags, Ints
 from detectors.presence import silent
 from detectors.rows import highest, median
 from detectors.signals import Signals
@@ -18,12 +18,11 @@ TRAFFIC_BACK = 0.5
 
 def recovered(signals: Signals, comparison: Comparison, rows: Ints, moment: int) -> Flags:
     """The mean of the last `moment` columns is within the Hoeffding bound of the baseline, and none is far out."""
-    sign, before = comparison.sign[rows, None], comparison.before[rows, None]
-    left = (signals.levels[rows, -moment:] - before) * sign
+    left = comparison.away(signals.levels, rows, np.s_[-moment:])
     bound = hoeffding_bound(2 * comparison.reach[rows], moment, RISK)
     back = (left.mean(axis=1) <= bound) & (highest(left) <= MOSTLY_GONE * comparison.peak[rows])
 
-    symptom = signals.of_kind(Kind.LATENCY, Kind.ERRORS)[rows]
+    symptom = signals.symptoms[rows]
     behind = signals.behind[rows]
     earlier = np.zeros(len(rows))
     for here, split in comparison.by_split(rows):

@@ -1,5 +1,6 @@
 """What an analysis found, as numbers. Turning them into words is the caller's job."""
 
+import hashlib
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
@@ -69,6 +70,8 @@ class Suspect:
     victims: Sequence[str] = ()
     """Changed components that call it, directly or not, or that run in this place."""
     place: Place | None = None
+    untied: bool = False
+    """Nothing shows that what paged depends on it. Told only of the first suspect."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -89,3 +92,10 @@ class Analysis:
     changed: int = 0
     muted: int = 0
     """Changed series that a mute kept out."""
+    stirring: Change | None = None
+    """When it is quiet, the move that came nearest to being trouble."""
+
+
+def line_id(*parts: object) -> str:
+    """Short enough for a button's value, and the same in every process."""
+    return hashlib.blake2s(ascii(parts).encode(), digest_size=6).hexdigest()

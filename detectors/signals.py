@@ -6,8 +6,8 @@ from typing import TypeVar
 
 import numpy as np
 
-from detectors.frame import Bad, Flags, Floats, Frame, Ints, Kind, Series
-from detectors.naming import traits
+from detectors.frame import Bad, Flags, Floats, Frame, Ints, Kind
+from detectors.naming import Trait, traits
 from detectors.rows import batches, first_and_last, highest, hold, lowest
 from detectors.traffic import ROUNDING, traffic_rows
 from detectors.turnover import inherit_baselines
@@ -24,6 +24,8 @@ FEW_REPLICAS = 0.1
 """A share of instances that any rollout takes away."""
 IDLE = 0.01
 """A share of a resource that is as good as none."""
+IDLE_DISK = 1e6
+"""Bytes that any disk moves without noticing."""
 STEPPED = 0.8
 """A series that moves on a smaller share of its columns than this may be a count of few things."""
 FEWEST_STEPS = 4
@@ -54,8 +56,11 @@ class Signals:
     """A level too small to matter, where the meaning of the series says so; otherwise 0."""
     grain: Floats
     """One event or item, for a series that moves in whole steps; otherwise close to 0."""
-    network: Flags
-    """Traffic on the wire, where the requests behind it are known."""
+    floor: Floats
+    """The least move that matters, in the series' own unit, where its provider says so."""
+    whole: Floats
+    """What all of it reads as; NaN unless it is a share."""
+    traits: Ints
     worse: Ints
     """1 where a higher level is worse, -1 where a lower one is, 0 for either."""
     kind: Ints
@@ -66,7 +71,15 @@ class Signals:
     """The row that counts the requests behind it, or -1."""
 
     def of_kind(self, *kinds: Kind) -> Flags:
-        return np.isin(self.kind, [KINDS.index(kind) for kind in kinds])
+        return np.array([kind in kinds for kind in KINDS])[self.kind]
+
+    @property
+    def symptoms(self) -> Flags:
+        """What users feel, and what travels up to callers."""
+        return self.of_kind(Kind.LATENCY, Kind.ERRORS)
+
+    def having(self, trait: Trait) -> Flags:
+        return _having(self.traits, trait)
 
     def to_levels(self, values: Floats, rows: Ints) -> Floats:
         """Other values of these series, such as yesterday's, on the same scales."""
@@ -98,9 +111,16 @@ def prepare(frame: Frame) -> Signals:
     first, last = first_and_last(seen)
     inherit_baselines(levels, series, first)
     components, component = numbered(one.component for one in series)
-    behind = traffic_rows(frame)
+    names, name = numbered(one.name for one in series)
+    named = np.array([traits(one) for one in names], dtype=np.int64)[name]
+    whole = np.array([WHOLE.get(one.unit, np.nan) for one in series])
+    floor, in_bytes = np.array([one.floor for one in series]), [one.unit.startswith("bytes") for one in series]
+    slight = np.select(
+        [success & _having(named, Trait.REPLICAS), success, errors, kind != KINDS.index(Kind.LATENCY)],
+        [FEW_REPLICAS, FEW_FAILURES, whole * FEW_FAILURES, whole * IDLE],
+    )
     # One crash or one lost instance is news, however often the count has moved by one.
-    countable = ~logged & ~success & ~(errors & [traits(one.name).crashes for one in series])
+    countable = ~logged & ~success & ~(errors & _having(named, Trait.CRASHES))
     return Signals(
         frame=frame,
         levels=levels,
@@ -111,15 +131,17 @@ def prepare(frame: Frame) -> Signals:
         lateness=np.array([-(-(one.delay + 2 * max(one.resolution, frame.step)) // frame.step) for one in series]),
         logged=logged,
         ceiling=ceiling,
-        slight=np.array([_slight(one) for one in series]),
+        slight=np.nan_to_num(slight),
         grain=np.concatenate([_grain(levels[rows]) for rows in batches(levels)]) * countable,
-        network=(kind == KINDS.index(Kind.TRAFFIC)) & (behind >= 0) & [traits(one.name).network for one in series],
+        floor=np.where(floor == 0, IDLE_DISK * (_having(named, Trait.TRANSFERS) & in_bytes), floor),
+        whole=whole,
+        traits=named,
         worse=np.where(np.isnan(ceiling), worse, 1),
         kind=kind,
-        metric=numbered(one.name for one in series)[1] * len(KINDS) + kind,
+        metric=name * len(KINDS) + kind,
         component=component,
         components=components,
-        behind=behind,
+        behind=traffic_rows(frame),
     )
 
 
@@ -128,6 +150,10 @@ def numbered(items: Iterable[Item]) -> tuple[list[Item], Ints]:
     numbers: dict[Item, int] = {}
     found = [numbers.setdefault(item, len(numbers)) for item in items]
     return list(numbers), np.array(found, dtype=np.int64)
+
+
+def _having(named: Ints, trait: Trait) -> Flags:
+    return np.asarray(named & trait.value > 0)
 
 
 def _levels(values: Floats, logged: Flags, ceiling: Floats) -> Floats:
@@ -149,11 +175,3 @@ def _grain(levels: Floats) -> Floats:
     steps[steps <= ROUNDING * np.abs(levels[rows, 1:])] = np.nan
     grain[rows] = np.where(wanders & ((steps > 0).sum(axis=1) >= FEWEST_STEPS), lowest(steps), 0)
     return grain
-
-
-def _slight(series: Series) -> float:
-    if series.kind is Kind.ERRORS and series.bad is Bad.DOWN:
-        return FEW_REPLICAS if traits(series.name).replicas else FEW_FAILURES
-    if series.kind is Kind.LATENCY:
-        return 0.0
-    return WHOLE.get(series.unit, 0.0) * (FEW_FAILURES if series.kind is Kind.ERRORS else IDLE)

@@ -6,7 +6,7 @@ import numpy as np
 
 from detectors.comparison import NEGLIGIBLE, Comparison
 from detectors.frame import Flags, Floats, Ints, Kind
-from detectors.naming import traits
+from detectors.naming import Trait
 from detectors.onset import Search
 from detectors.placebo import false_discovery_rates
 from detectors.signals import LARGEST, Signals
@@ -18,6 +18,8 @@ TOGETHER, TOGETHER_GROWTH = 1.3, 0.2
 """The same for the joint jolt of one component's series. Peaks have heavier tails, so this grows faster."""
 COMPANY, COMPANY_SHARE = 3, 0.1
 """The series of a component whose jolts are averaged: so many, or this share if that is more."""
+BROAD, BROAD_SHARE = 12, 0.5
+"""Of so many series of unknown meaning in a component, it is enough that this share left their usual reach."""
 SHORT_FOR_LEVELS, SHORT_FOR_PEAKS = 10, 40
 """The points of baseline at which surprise is halved: a short past has not shown all that is usual.
 
@@ -59,7 +61,8 @@ def significance(signals: Signals, found: Search, paged: Flags) -> Significance:
     """The signal that paged is one test and not one of thousands, so it faces a lower bar."""
     crowding = max(1, len(paged) / FEW_SERIES)
     surprise, odds = _lasting_surprise(signals, found), np.where(paged, 1, np.sqrt(found.timing))
-    harmless = signals.of_kind(Kind.OTHER) | (signals.of_kind(Kind.TRAFFIC) & (found.best.sign > 0))
+    unknown = signals.of_kind(Kind.OTHER)
+    harmless = unknown | (signals.of_kind(Kind.TRAFFIC) & (found.best.sign > 0))
     harmless &= found.best.size < DRASTIC
     alone = surprise * odds * np.where(harmless & ~paged, HARMLESS * found.timing**2, 1)
     sustained = surprise * odds**2 >= FOLLOWING * crowding ** (SUSTAINED_GROWTH / 2)
@@ -69,14 +72,16 @@ def significance(signals: Signals, found: Search, paged: Flags) -> Significance:
 
     jolt, bar = _jolt(signals, found), TOGETHER * crowding**TOGETHER_GROWTH
     # Where the meaning is known, harm shows as a lasting change, so one blip cannot carry its company.
-    counted = np.where(signals.of_kind(Kind.OTHER), jolt, KNOWN_JOLT * jolt.clip(max=2 * bar))
-    jolts = (jolt >= bar) & ((_joint(signals, counted) >= bar) | paged)
+    counted = np.where(unknown, jolt, KNOWN_JOLT * jolt.clip(max=2 * bar))
+    jolts = (jolt >= bar) & ((_joint(signals, counted, COMPANY_SHARE) >= bar) | paged)
+    lower, broad = bar / TOGETHER, np.bincount(signals.component)[signals.component] >= BROAD
+    jolts |= broad & (jolt * unknown >= lower) & (_joint(signals, jolt * unknown, BROAD_SHARE) >= lower)
 
-    peaks = replace(found.at_page, move=found.at_page.peak)
+    peaks = replace(found.at_page, move=found.at_page.peak, size=found.at_page.peak_size)
     comparison = Comparison.choose([peaks, found.best], (sustained | ~jolts).astype(int))
     rates, crowded = false_discovery_rates(signals, comparison, found.trust, sustained | jolts, sustained)
     certain = (lasts | jolts) & ((rates <= FALSE_ALARMS) | paged)
-    certain &= paged | [not traits(one.name).incidental for one in signals.frame.series]
+    certain &= paged | ~signals.having(Trait.INCIDENTAL)
     involved = np.isin(signals.component, signals.component[certain])
     return Significance(
         comparison, certain, certain | (sustained & (involved | ~crowded | (rates <= FALSE_LINES))), sustained
@@ -85,7 +90,7 @@ def significance(signals: Signals, found: Search, paged: Flags) -> Significance:
 
 def _seconded(signals: Signals, best: Comparison, harmful: Flags) -> Flags:
     """Whether each harmful change came with one of another kind in its component."""
-    moments = (signals.component * signals.levels.shape[1] + best.split)[harmful]
+    moments = best.moments(signals.component)[harmful]
     distinct, kinds = np.unique(np.unique(np.c_[moments, signals.kind[harmful]], axis=0)[:, 0], return_counts=True)
     seconded = harmful.copy()
     seconded[harmful] = np.isin(moments, distinct[kinds > 1])
@@ -105,9 +110,11 @@ def _lasting_surprise(signals: Signals, found: Search) -> Floats:
 
 
 def _jolt(signals: Signals, found: Search) -> Floats:
-    at_page, watched = found.at_page, (signals.levels.shape[1] - found.page) / found.moment
-    jolt: Floats = at_page.jolt * found.trust / watched**LONG_WATCH_POWER
-    jolt /= 1 + max(SHORT_FOR_PEAKS, 3 * found.moment) / _baseline_points(signals, found.page)
+    at_page, watched = found.at_page, signals.levels.shape[1] - found.page
+    baseline = _baseline_points(signals, found.page)
+    jolt: Floats = at_page.jolt * found.trust / (watched / found.moment) ** LONG_WATCH_POWER
+    # When the time since the page is as long as the baseline, it holds the highest peak every other time.
+    jolt /= (1 + max(SHORT_FOR_PEAKS, 3 * found.moment) / baseline) * (1 + (watched / baseline) ** 2)
     return jolt * _matters(signals, at_page.before, at_page.before + at_page.sign * at_page.peak)
 
 
@@ -121,14 +128,14 @@ def _matters(signals: Signals, before: Floats, after: Floats) -> Flags:
     """For the worse, and by more than the floor that its provider set."""
     rows = np.arange(len(before))
     moved = np.abs(signals.to_values(after, rows) - signals.to_values(before, rows))
-    return np.asarray((moved >= [one.floor for one in signals.frame.series]) & (signals.worse * (after - before) >= 0))
+    return np.asarray((moved >= signals.floor) & (signals.worse * (after - before) >= 0))
 
 
-def _joint(signals: Signals, jolt: Floats) -> Floats:
+def _joint(signals: Signals, jolt: Floats, share: float) -> Floats:
     """For each series, the geometric mean of its component's largest jolts."""
     order = np.lexsort((-jolt, signals.component))
     owner, sizes = signals.component[order], np.bincount(signals.component)
-    company = np.minimum(sizes, np.maximum(COMPANY, sizes * COMPANY_SHARE)).astype(int)
+    company = np.minimum(sizes, np.maximum(COMPANY, sizes * share)).astype(int)
     counted = np.arange(len(order)) - (sizes.cumsum() - sizes)[owner] < company[owner]
     logs = np.bincount(owner, np.log(jolt[order].clip(0.01)) * counted)
     return np.asarray(np.exp(logs / company.clip(COMPANY))[signals.component])

@@ -6,6 +6,7 @@ from detectors.calls import Calls
 from detectors.components import DOWN, ERRORS, LATENCY, SYMPTOMS, Components, blend
 from detectors.frame import Floats
 from detectors.order import Order
+from detectors.silent_callees import blame_silent_callees
 
 EXPLAINED = 0.8
 """The share of a symptom that goes when a callee shows the same."""
@@ -32,14 +33,18 @@ def assume_calls(components: Components, order: Order, calls: Calls) -> None:
             calls.assume(caller, backend)
 
 
-def after_spreading(components: Components, order: Order, calls: Calls) -> Floats:
-    """Each component's evidence, less what its callees explain, and more for the callers that it explains."""
+def after_spreading(components: Components, order: Order, calls: Calls) -> tuple[Floats, Floats]:
+    """Each component's evidence, less what its callees explain, and more for the callers that it explains.
+
+    Also what is held against callees that show nothing themselves.
+    """
     followed = [one for one in np.argsort(-components.own)[:MOST_FOLLOWED].tolist() if components.own[one] > 0]
     scores = np.zeros(len(components.own))
-    unexplained = components.symptoms.copy()
+    left = components.by_kind.copy()
     for caller in followed:
         if components.symptoms[caller] and calls.callees.get(caller):
-            unexplained[caller] = sum(_unexplained(components, order, calls, caller, kind) for kind in SYMPTOMS)
+            left[caller, SYMPTOMS] = [_unexplained(components, order, calls, caller, kind) for kind in SYMPTOMS]
+    unexplained = left[:, SYMPTOMS].sum(axis=1)
     for one in followed:
         own, local = components.own[one], components.local[one]
         above = (components.symptoms - unexplained)[list(calls.above(one))].clip(max=own)
@@ -49,7 +54,7 @@ def after_spreading(components: Components, order: Order, calls: Calls) -> Float
         if len(theirs) > 1:
             scores[one] += COMMON_CALLER * min(components.symptoms[one], theirs[-2])
         scores[one] *= 1 + VICTIMS * np.log1p(above.sum() / own)
-    return scores
+    return scores, blame_silent_callees(components, calls, left[:, LATENCY])
 
 
 def _unexplained(components: Components, order: Order, calls: Calls, caller: int, kind: int) -> float:

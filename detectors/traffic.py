@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from detectors.frame import Floats, Frame, Ints, Kind
-from detectors.naming import traits
+from detectors.naming import Trait, traits
 from detectors.rows import lowest, median
 
 ROUNDING = 1e-4
@@ -19,7 +19,7 @@ def traffic_rows(frame: Frame) -> Ints:
     """For each series, the row that counts the requests behind it, or -1."""
     counters = defaultdict(list)
     for row, series in enumerate(frame.series):
-        if series.kind is Kind.TRAFFIC and not series.mix and traits(series.name).requests:
+        if series.kind is Kind.TRAFFIC and not series.mix and Trait.REQUESTS in traits(series.name):
             counters[series.component].append(row)
     only = {component: rows[0] for component, rows in counters.items() if len(rows) == 1}
     # With a counter for each pod or route, only one with the same labels is known to be behind a series.

@@ -14,12 +14,13 @@ from bot.investigate.snapshot import Breakdown, Snapshot
 from bot.investigate.source import Answer, Held, Job, Source
 from bot.investigate.span import Span
 from bot.providers.protocol import Window
+from detectors.earlier_days import MOST_DAYS
 from detectors.frame import Frame, Kind, Series
 from detectors.results import Analysis
 
 DAYS = (1, 2, 7)
 """Enough to tell a daily or weekly habit from news."""
-PAGED_DAYS = (1, 2, 3, 4, 5, 6, 7)
+PAGED_DAYS = range(1, MOST_DAYS + 1)
 """For "it does this most days"."""
 MAX_HISTORY_QUERIES = 12
 """For each provider and earlier day."""
@@ -94,7 +95,7 @@ def _finish(lanes: Sequence[Lane]) -> tuple[dict[Job, Answer], list[str]]:
 
 
 def _series(frame: Frame, keys: Sequence[str]) -> list[Series]:
-    return [frame.series[frame.rows[key]] for key in dict.fromkeys(keys) if key in frame.rows]
+    return [frame.series_of(key) for key in dict.fromkeys(keys) if key in frame.rows]
 
 
 def _of(lane: Lane, series: Sequence[Series]) -> list[Series]:
@@ -153,7 +154,7 @@ def _earlier(answers: Mapping[Job, Answer], frame: Frame, shifts: Mapping[int, i
         matched = [
             row
             for row, series in enumerate(then.series)
-            if series.key in frame.rows and series.resolution <= frame.series[frame.rows[series.key]].resolution
+            if series.key in frame.rows and series.resolution <= frame.series_of(series.key).resolution
         ]
         if matched:
             earlier[day] = then.take(matched)
@@ -178,7 +179,7 @@ def _start_drills(lanes: Sequence[Lane], drilled: Sequence[Series], span: Span) 
 def _breakdowns(drills: Mapping[str, list[Job]], answers: Mapping[Job, Answer], frame: Frame) -> list[Breakdown]:
     found = []
     for key, jobs in drills.items():
-        is_traffic = frame.series[frame.rows[key]].kind == Kind.TRAFFIC
+        is_traffic = frame.series_of(key).kind == Kind.TRAFFIC
         values: dict[str, Frame] = {}
         traffic: dict[str, Frame] = {}
         for job in jobs:

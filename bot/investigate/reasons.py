@@ -32,6 +32,11 @@ def event_text(event: ChangeEvent) -> str:
 
 
 def reason(suspect: Suspect, analysis: Analysis, snapshot: Snapshot) -> str:
+    facts = _facts(suspect, analysis, snapshot)
+    return f"{facts} Nothing shows that {snapshot.case.paged_component} depends on it." if suspect.untied else facts
+
+
+def _facts(suspect: Suspect, analysis: Analysis, snapshot: Snapshot) -> str:
     """One sentence, of the facts that speak for the suspect."""
     own = [finding for finding in analysis.findings if finding.component == suspect.component]
     others = [finding for finding in analysis.findings if finding.component not in (suspect.component, "")]
@@ -41,7 +46,8 @@ def reason(suspect: Suspect, analysis: Analysis, snapshot: Snapshot) -> str:
         return f"It changed, and {together}." if own else f"{together.capitalize()}."
     if not own:
         callers = f", but {_callers(suspect, others, snapshot)}" if suspect.victims else ""
-        return f"No change was seen in its own signals{callers}."
+        network = "; the network to it may be slow" if callers and not suspect.event else ""
+        return f"No change was seen in its own signals{callers}{network}."
 
     opening, late = _order(suspect, own, others, snapshot.case.frame)
     if suspect.event:
@@ -73,7 +79,7 @@ def paged_sentence(snapshot: Snapshot, analysis: Analysis) -> str:
     rule, change, frame = snapshot.rule, analysis.paged, snapshot.case.frame
     if change is None:
         return f"Paged on {rule.name}, whose signal could not be read" if rule else ""
-    series = frame.series[frame.rows[change.key]]
+    series = frame.series_of(change.key)
     text = f"Paged on {full_name(series)}"
     now = format_value(change.now, series.unit)
     # Each pair gets the digits that tell it apart: never "> 1%, now 1%".
@@ -86,7 +92,7 @@ def paged_sentence(snapshot: Snapshot, analysis: Analysis) -> str:
     if change.changed and abs(change.now - change.before) < abs(change.after - change.before) / 2:
         text += f", reached {format_pair(change.before, change.after, series.unit)[1]}"
     text += f", now {now}" if math.isfinite(change.now) else ", now not reporting"
-    alone = analysis.verdict == "quiet" and analysis.checked > 1 and not analysis.muted
+    alone = analysis.verdict == "quiet" and analysis.checked > 1 and not (analysis.muted or analysis.stirring)
     remarks = ", and ".join(filter(None, [_paged_remark(snapshot, change), "nothing else moved" * alone]))
     return f"{text}; {remarks}" if remarks else text
 
@@ -164,7 +170,7 @@ def _depends(suspect: Suspect, snapshot: Snapshot) -> str:
 
 def _blur(finding: Finding, frame: Frame) -> int:
     """Seconds by which the finding's onset may be off."""
-    series = frame.series[frame.rows[finding.lead.key]]
+    series = frame.series_of(finding.lead.key)
     return max(frame.step, series.resolution, series.window if series.window >= SLOW else 0)
 
 

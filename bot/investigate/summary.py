@@ -11,9 +11,11 @@ from bot.investigate.snapshot import Snapshot
 from bot.investigate.timeline import finding_line, timeline
 from bot.investigate.units import format_duration
 from bot.investigate.why import correlations
-from bot.investigate.wording import listed
+from bot.investigate.wording import change_text, listed
 from detectors.analysis import analyse
+from detectors.frame import Frame
 from detectors.results import Analysis, Finding
+from detectors.stirrings import SHORT_HISTORY
 
 MOST_SUSPECTS = 10
 LEAST_GAP = 60
@@ -21,9 +23,7 @@ LEAST_GAP = 60
 
 
 def summarise(snapshot: Snapshot) -> Report:
-    has_points = np.isfinite(snapshot.case.frame.values).any()
-    keys = [series.key for series in snapshot.case.frame.series]
-    return word(snapshot, analyse(snapshot.case) if has_points else Analysis("no_data", "low", series_ranking=keys))
+    return word(snapshot, analyse(snapshot.case))
 
 
 def word(snapshot: Snapshot, analysis: Analysis) -> Report:
@@ -84,7 +84,17 @@ def _without_suspect(snapshot: Snapshot, analysis: Analysis) -> tuple[str, str]:
         return "Nothing unusual, apart from what is muted", ""
     if snapshot.left_out:
         return f"Nothing unusual in the {checked} checked", "Some series were left out."
-    return "Nothing unusual", f"No change stands out in {checked}."
+    return "Nothing unusual", _all_quiet(snapshot.case.frame, analysis)
+
+
+def _all_quiet(frame: Frame, analysis: Analysis) -> str:
+    text = f"No change stands out in {analysis.checked:,} series"
+    if (span := frame.end - frame.start) < 2 * SHORT_HISTORY:
+        text += f", with only {format_duration(span)} of data to go by"
+    if move := analysis.stirring:
+        series = frame.series_of(move.key)
+        text += f". The nearest to one: {series.component} {change_text(move, series).strip()}"
+    return f"{text}."
 
 
 def _unseen_before_page(snapshot: Snapshot, analysis: Analysis) -> int:
@@ -92,7 +102,7 @@ def _unseen_before_page(snapshot: Snapshot, analysis: Analysis) -> int:
     frame, paged = snapshot.case.frame, analysis.paged
     if snapshot.rule is None or (paged and (paged.changed or still_firing(snapshot, paged.now))):
         return 0
-    gap = snapshot.case.alert_time - frame.end + (frame.series[frame.rows[paged.key]].delay if paged else 0)
+    gap = snapshot.case.alert_time - frame.end + (frame.series_of(paged.key).delay if paged else 0)
     return gap if gap >= max(LEAST_GAP, 2 * frame.step) else 0
 
 
@@ -103,7 +113,7 @@ def _left_out(phrase: str) -> str:
 def _paged_signal(snapshot: Snapshot, analysis: Analysis) -> Line | None:
     if analysis.paged is None:
         return None
-    series = snapshot.case.frame.series[snapshot.case.frame.rows[analysis.paged.key]]
+    series = snapshot.case.frame.series_of(analysis.paged.key)
     return finding_line(Finding("paged", series.component, series.kind, analysis.paged), snapshot)
 
 

@@ -1,7 +1,7 @@
 """The lines of a report: which there are, and which get the room on a phone."""
 
-import hashlib
 import math
+from collections import Counter
 
 from msgspec.structs import replace
 
@@ -10,8 +10,8 @@ from bot.investigate.report import SHOWN, VICTIMS, Line
 from bot.investigate.snapshot import Snapshot
 from bot.investigate.wording import finding_text, listed, signal_name
 from detectors.case import ChangeEvent
-from detectors.results import Analysis, Finding, Suspect
-from detectors.seconds import HOUR
+from detectors.ranking import EVENT_REACH
+from detectors.results import Analysis, Finding, Suspect, line_id
 
 FOLD_FROM = 4
 """Victims of one dependency. Fewer fit on a phone beside it."""
@@ -19,8 +19,6 @@ LINES_A_COMPONENT = 2
 """Before other components have had their turn."""
 BYSTANDER_EVENTS = 10
 """Events on components that did not change: a busy cluster has hundreds."""
-EVENT_REACH = HOUR
-"""Seconds before the onset in which an event is worth a line."""
 
 
 def timeline(snapshot: Snapshot, analysis: Analysis) -> list[Line]:
@@ -64,8 +62,8 @@ def finding_line(finding: Finding, snapshot: Snapshot) -> Line:
         text=finding_text(finding, frame),
         rank=0,
         key=lead.key,
-        title=signal_name(frame.series[frame.rows[lead.key]]),
-        metrics=list(dict.fromkeys(frame.series[frame.rows[key]].name for key in keys)),
+        title=signal_name(frame.series_of(lead.key)),
+        metrics=list(dict.fromkeys(frame.series_of(key).name for key in keys)),
         kind=finding.kind.value,
         before=_finite(lead.before),
         after=_finite(lead.after),
@@ -91,7 +89,7 @@ def _fold(lines: list[Line], suspect: Suspect) -> tuple[list[Line], list[Line]]:
     names = list(dict.fromkeys([*(line.component for line in theirs), *suspect.victims]))
     own = [line.time for line in lines if line.component == suspect.component]
     beneath = Line(
-        id=_short_id("victims", suspect.component),
+        id=line_id("victims", suspect.component),
         type="event",
         time=own[0] if own else min(line.time for line in theirs),
         component=suspect.component,
@@ -119,7 +117,7 @@ def _events(snapshot: Snapshot, analysis: Analysis) -> tuple[list[Line], list[Li
 
 def _event_line(event: ChangeEvent) -> Line:
     return Line(
-        id=_short_id(event.time, event.component, event.text),
+        id=line_id(event.time, event.component, event.text),
         type="event",
         time=int(event.time),
         component=event.component,
@@ -138,21 +136,17 @@ def _place_in_tie(line: Line, suspect: str | None) -> int:
 
 
 def _taking_turns(lines: list[Line]) -> list[Line]:
-    counts: dict[str, int] = {}
+    counts: Counter[str] = Counter()
     first: list[Line] = []
     later: list[Line] = []
     for line in lines:
-        counts[line.component] = counts.get(line.component, 0) + (line.type == "finding")
+        counts[line.component] += line.type == "finding"
         (first if counts[line.component] <= LINES_A_COMPONENT else later).append(line)
     return first + later
 
 
 def _once(lines: list[Line]) -> list[Line]:
     return list({(line.id, line.key): line for line in lines}.values())
-
-
-def _short_id(*parts: object) -> str:
-    return hashlib.blake2s(repr(parts).encode(), digest_size=5).hexdigest()
 
 
 def _finite(value: float) -> float | None:

@@ -4,7 +4,9 @@ import math
 from collections.abc import Sequence
 from datetime import datetime, tzinfo
 
-_SECONDS = ((86400.0, " d"), (3600.0, " h"), (60.0, " min"), (1.0, " s"), (1e-3, " ms"), (1e-6, " \u00b5s"))
+from detectors.seconds import DAY, HOUR
+
+_SECONDS = ((DAY, " d"), (HOUR, " h"), (60.0, " min"), (1.0, " s"), (1e-3, " ms"), (1e-6, " \u00b5s"))
 _BYTES = ((2.0**40, " TiB"), (2.0**30, " GiB"), (2.0**20, " MiB"), (2.0**10, " KiB"), (1.0, " B"))
 _COUNTS = ((1e12, "T"), (1e9, "G"), (1e6, "M"), (1.0, ""))
 MOST_DIGITS = 7
@@ -51,14 +53,14 @@ def format_duration(seconds: float) -> str:
     """
     if seconds < 60:
         return f"{seconds:.0f} s"
-    if seconds < 7200:
+    if seconds < 2 * HOUR:
         return f"{seconds / 60:.0f} min"
     return format_value(seconds, "s")
 
 
 def format_clock(time: int, tz: tzinfo, now: int | None = None, seconds: bool = False) -> str:
     """With the date if it is more than half a day from `now`."""
-    date = "%b %d " if now is not None and abs(now - time) > 43200 else ""
+    date = "%b %d " if now is not None and abs(now - time) > DAY / 2 else ""
     return datetime.fromtimestamp(time, tz).strftime(date + ("%H:%M:%S" if seconds else "%H:%M"))
 
 

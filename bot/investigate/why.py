@@ -4,19 +4,21 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from bot.investigate.granularity import copy_columns, grid_of
 from bot.investigate.snapshot import Breakdown, Snapshot
 from bot.investigate.units import format_value
-from bot.investigate.wording import listed
+from bot.investigate.wording import full_name, listed
 from detectors.attribution import attribute
 from detectors.correlation import newly_correlated
-from detectors.frame import Bad, Floats, Frame, Series
+from detectors.frame import Bad, Floats, Frame
 from detectors.results import Analysis, Change
 from detectors.signals import WHOLE
+from detectors.turnover import INSTANCE_LABELS, PLACE_LABELS
 
 SYMPTOMS_EXPLAINED = 3  # of the top findings
 SENTENCES_IN_SUMMARY = 2  # it has to fit a phone
-NEAR_BEST = 0.75
-REPLICA_LABELS = ("pod", "instance")  # of a canary and its one pod, the version says more
+NEAR_BEST = 0.75  # of the best label's fit, from which another is named too
+REPLICA_LABELS = set(INSTANCE_LABELS) - set(PLACE_LABELS)  # of a canary and its one pod, the version says more
 
 
 def correlations(snapshot: Snapshot, analysis: Analysis) -> list[str]:
@@ -38,7 +40,7 @@ def correlations(snapshot: Snapshot, analysis: Analysis) -> list[str]:
 def labels_followed(snapshot: Snapshot, symptom: Change) -> dict[str, str]:
     """A sentence for each `label=value` that accounts for the symptom."""
     frame = snapshot.case.frame
-    series = frame.series[frame.rows[symptom.key]]
+    series = frame.series_of(symptom.key)
     if symptom.shape == "mix" or not np.isfinite([symptom.before, symptom.after]).all():
         return {}
     # A fall from 99.9% to 95% is a fifty-fold rise of what is left.
@@ -55,7 +57,7 @@ def labels_followed(snapshot: Snapshot, symptom: Change) -> dict[str, str]:
         for found in attribute(values, turned(parts.values), _traffic(breakdown), parts.column(symptom.onset), rising):
             name = f"{breakdown.label}={parts.series[found.row].labels.get(breakdown.label, '')}"
             own, rest = (format_value(level, series.unit) for level in turned(np.array([found.level, found.siblings])))
-            called, evidence = _called(series), f"({own}, against {rest} elsewhere)"
+            called, evidence = full_name(series), f"({own}, against {rest} elsewhere)"
             follows = "follow" if called.endswith("s") else "follows"
             sentence = (
                 f"{called} now {follows} {name} {evidence}; this is new."
@@ -72,20 +74,16 @@ def labels_followed(snapshot: Snapshot, symptom: Change) -> dict[str, str]:
 
 def new_companions(frame: Frame, symptom: Change, candidates: Frame, most: int) -> list[str]:
     """A sentence naming the candidates that began to move with the symptom, if any did."""
-    series = frame.series[frame.rows[symptom.key]]
+    series = frame.series_of(symptom.key)
     joined, gain = newly_correlated(
         frame.values[frame.rows[symptom.key]], candidates.values, frame.column(symptom.onset)
     )
     found = [candidates.series[row] for row in sorted(np.flatnonzero(joined).tolist(), key=lambda row: -gain[row])]
     # Another percentile of the same latency moving with it is no news.
-    names = list(dict.fromkeys(_called(s) for s in found if (s.component, s.kind) != (series.component, series.kind)))
+    names = list(dict.fromkeys(full_name(s) for s in found if (s.component, s.kind) != (series.component, series.kind)))
     if not names:
         return []
-    return [f"Began to move with {_called(series)}: {listed(names, most, last=', ')}."]
-
-
-def _called(series: Series) -> str:
-    return f"{series.component} {series.title or series.name}".strip()
+    return [f"Began to move with {full_name(series)}: {listed(names, most, last=', ')}."]
 
 
 def _traffic(breakdown: Breakdown) -> Floats | None:
@@ -98,9 +96,7 @@ def _traffic(breakdown: Breakdown) -> Floats | None:
 
 def _on_grid(frame: Frame, rows: Sequence[int], grid: Frame) -> Floats:
     """The rows at the other frame's times; NaN for a row of -1 and for times that the frame lacks."""
-    _, here, there = np.intersect1d(frame.times, grid.times, return_indices=True)
     values = np.full((len(rows), len(grid.times)), np.nan)
-    for place, row in enumerate(rows):
-        if row >= 0:
-            values[place, there] = frame.values[row, here]
+    copy_columns(values, grid_of(grid), frame, rows)
+    values[np.less(rows, 0)] = np.nan
     return values

@@ -41,7 +41,7 @@ def share_name(series: Series) -> str:
 
 
 def finding_text(finding: Finding, frame: Frame) -> str:
-    series, *related = (frame.series[frame.rows[change.key]] for change in (finding.lead, *finding.related))
+    series, *related = (frame.series_of(change.key) for change in (finding.lead, *finding.related))
     text = change_text(finding.lead, series).strip()
     if finding.confined_to and finding.confined_to[1] == series.caller:
         text += " for that caller only"

@@ -127,7 +127,7 @@ def test_a_mute_hides_its_metric_until_it_is_clearly_worse(seed):
     analysis = analyse(fleet.case(muted=[mute]))
     assert (analysis.verdict, analysis.muted) == ("quiet", 4)
     fleet.scale("search", "latency", 5, 5)
-    assert named(analyse(fleet.case(muted=[mute]))) == ["search"]
+    assert {line.component for line in analyse(fleet.case(muted=[mute])).findings} == {"search"}
     fleet.scale("cart", "cpu", 3, 5)
     assert "cart" in named(analyse(fleet.case(muted=[mute])))
 

@@ -1,6 +1,6 @@
 import pytest
 
-from detectors.naming import describe, traits
+from detectors.naming import Trait, describe, traits
 
 
 @pytest.mark.parametrize(
@@ -35,7 +35,15 @@ def test_names_in_any_style(name, kind, bad, unit):
     assert (meaning.kind, meaning.bad, meaning.unit) == (kind, bad, unit)
 
 
-def test_traits():
-    assert traits("RequestCount").requests and not traits("request_size_bytes").requests
-    assert traits("pg_locks_count").backend and not traits("http_redis_calls").backend
-    assert traits("container_restarts").crashes and not traits("error_ratio").crashes
+@pytest.mark.parametrize(
+    ("trait", "has_it", "lacks_it"),
+    [
+        (Trait.REQUESTS, "RequestCount", "request_size_bytes"),
+        (Trait.BACKEND, "pg_locks_count", "http_redis_calls"),
+        (Trait.CRASHES, "container_restarts", "error_ratio"),
+        (Trait.TRANSFERS, "DiskWriteBytes", "node_disk_io_time_seconds_total"),
+        (Trait.ACCUMULATES, "container_fs_usage_bytes", "container_fs_writes_bytes_total"),
+    ],
+)
+def test_traits(trait, has_it, lacks_it):
+    assert trait in traits(has_it) and trait not in traits(lacks_it)

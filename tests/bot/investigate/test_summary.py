@@ -11,6 +11,7 @@ from detectors.case import Case, ChangeEvent, Place
 from detectors.frame import Frame, Series
 from detectors.results import Suspect
 from tests.bot.investigate.scenes import NOW, ONSET, change, finding, report_of
+from tests.detectors.fleet import Fleet
 
 DEPLOY = ChangeEvent(ONSET - 60, "payments", "deployed v2.31", version="v2.31")
 PAYMENTS = [Suspect("payments", 1)]
@@ -202,3 +203,26 @@ def test_a_late_suspects_reason_opens_with_what_speaks_for_it():
     findings = [finding("db"), finding("web", 60), finding("mail", -180)]
     report = report_of(findings, [Suspect("db", 1, victims=["web"])], case={"calls": [("web", "db")]})
     assert report.reason == "Its caller web changed too, though it changed 3 min after mail."
+
+
+def test_a_suspect_with_no_tie_to_the_page_says_so():
+    findings = [finding("reports"), finding("web")]
+    report = report_of(findings, [Suspect("reports", 1, untied=True)], findings[1].lead)
+    assert report.reason == "It changed at the same time as web. Nothing shows that web depends on it."
+
+
+def test_a_silent_callee_is_offered_for_its_network():
+    suspects = [Suspect("web", 1), Suspect("db", 0.5, victims=["web"])]
+    report = report_of([finding("web")], suspects, case={"calls": [("web", "db")]})
+    assert report.suspects[1].reason == (
+        "No change was seen in its own signals, but its caller web changed too; the network to it may be slow."
+    )
+
+
+def test_a_quiet_report_names_its_nearest_miss_and_a_short_history():
+    fleet = Fleet(width=48, step=5, services=["cart"])
+    fleet.add("queue_depth", "cart", 100)[fleet.age <= 20] = 200
+    assert summarise(Snapshot(fleet.case())).reason == (
+        "No change stands out in 13 series, with only 4 min of data to go by. "
+        "The nearest to one: cart queue_depth 100 → 200 (2x)."
+    )
