@@ -1,5 +1,7 @@
 """The `whatchanged` command. Each command imports what it needs when it runs, so that `--help` is instant."""
 
+import atexit
+import gc
 import sys
 from typing import Annotated
 
@@ -38,10 +40,13 @@ def _print_version(asked: bool) -> None:
 
 
 @app.callback()
-def _options(
+def _before_any_command(
+    context: typer.Context,
     version: Annotated[bool, typer.Option("--version", callback=_print_version, help="Show the version.")] = False,
 ) -> None:
-    pass
+    # Taking the libraries' objects apart at exit is up to a third of a short run. A database must still be closed.
+    if context.invoked_subcommand not in {"serve", "label"}:
+        atexit.register(gc.freeze)
 
 
 def main() -> None:

@@ -9,17 +9,19 @@ from bot.cli.output import counted
 from bot.errors import InputError
 
 
-def backtest(folder: Annotated[Path, typer.Argument(metavar="DIR", help="Snapshots, at any depth.")]) -> None:
+def backtest(
+    folder: Annotated[Path, typer.Argument(metavar="DIR", help="Snapshot folders and exported zips, at any depth.")],
+) -> None:
     """Count how often replays name the known cause."""
-    from bot.files.incident import INCIDENT, read_cause
-    from bot.files.snapshot import read_snapshot
+    from bot.files.incident import INCIDENT
+    from bot.files.snapshot import causes_under, read_snapshot
     from bot.investigate.summary import summarise
     from bot.investigate.tally import Tally
     from bot.investigate.terminal import printable
 
     if not folder.is_dir():
         raise InputError(f"{folder}: no such folder")
-    causes = {path.parent: read_cause(path) for path in sorted(folder.rglob(INCIDENT))}
+    causes = causes_under(folder)
     answered = [(path, cause) for path, cause in causes.items() if cause is not None]
     if not answered:
         raise InputError(f'no {INCIDENT} under {folder} has a cause; add "cause": {{"components": ["payments"]}}')

@@ -22,9 +22,6 @@ from bot.cli.output import (
 )
 from bot.errors import InputError
 
-AFTERMATH = 900
-"""Seconds past a chosen moment that are looked at: enough to see whether a change lasted."""
-
 
 def investigate(
     component: Annotated[str, typer.Argument(metavar="COMPONENT", help="Look at it and its neighbours first.")] = "",
@@ -40,7 +37,7 @@ def investigate(
     """Investigate once, on live providers."""
     from bot.config.load import load_config
     from bot.investigate.pull import pull
-    from bot.investigate.request import Request
+    from bot.investigate.request import AFTERMATH_SECONDS, Request
     from bot.investigate.summary import summarise
     from bot.investigate.when import parse_past_time
 
@@ -51,7 +48,7 @@ def investigate(
     moment = now if at is None else parse_past_time(at, now, settings.timezone)
     request = Request(
         at=moment,
-        until=min(now, moment + AFTERMATH),
+        until=min(now, moment + AFTERMATH_SECONDS),
         lookback=lookback(last) if last else None,
         component=component,
         labels=_labels(label or []),

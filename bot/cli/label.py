@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from bot.cli.output import ZoneOption, progress, time_zone
+from bot.cli.output import CONFIG, ConfigOption, ZoneOption, progress, time_zone
 from bot.errors import InputError
 from detectors.seconds import HOUR
 
@@ -20,7 +20,7 @@ MOST_LISTED = 10
 
 def label(
     what: Annotated[list[str], typer.Argument(metavar="FILE|SIGNAL", help="A CSV file, or words that name a signal.")],
-    config: Annotated[Path | None, typer.Option(metavar="FILE", help="Needed for a signal.")] = None,
+    config: ConfigOption = CONFIG,
     port: Annotated[int, typer.Option(min=0, max=65535, help="On 127.0.0.1; 0 takes a free one.")] = 0,
     browser: Annotated[bool, typer.Option(help="Open the link in a browser.")] = True,
     timezone: ZoneOption = "UTC",
@@ -47,7 +47,7 @@ def label(
         serve_locally(sheet or _signal_sheet(words, config), port, announce)
 
 
-def _signal_sheet(words: str, path: Path | None) -> "Sheet":
+def _signal_sheet(words: str, path: Path) -> "Sheet":
     import getpass
     import time
 
@@ -56,8 +56,8 @@ def _signal_sheet(words: str, path: Path | None) -> "Sheet":
     from bot.store.database import open_database
     from bot.web.page.signal_sheet import SignalSheet
 
-    if path is None:
-        raise InputError(f"there is no file {words!r}; to label a signal of that name, add --config FILE")
+    if words.endswith((".csv", ".gz")) or not path.exists():
+        raise InputError(f"there is no file {words!r}; a signal is named by its words, with --config FILE")
     config, now = load_config(path, serving=False), int(time.time())
     found = find_series(config, words, now - SEARCHED_SECONDS, now, step=config.watch.every)
     if len(found.series) > 1:

@@ -3,7 +3,7 @@
 from typing import Self
 from zoneinfo import ZoneInfo
 
-from pydantic import Field, model_validator
+from pydantic import Field, field_validator, model_validator
 
 from bot.config.providers import ProviderConfig
 from bot.config.section import Duration, Section
@@ -43,6 +43,13 @@ class Config(Section):
         if provider not in self.metric_providers:
             return []
         return [signal for signal in self.signals if signal.provider in (provider, None)]
+
+    @field_validator("retention")
+    @classmethod
+    def _is_not_months(cls, seconds: int) -> int:
+        if seconds < DAY:
+            raise ValueError("keep at least 1d; `m` is minutes, so write six months as 180d")
+        return seconds
 
     @model_validator(mode="after")
     def _each_signal_has_a_provider(self) -> Self:

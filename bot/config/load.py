@@ -16,6 +16,8 @@ from bot.errors import ConfigError
 
 VARIABLE = re.compile(r"\$\{([A-Za-z_][A-Za-z0-9_]*)\}")
 SHELL_DEFAULT = re.compile(r"\$\{\w+:?[-?=]")
+MISWRITTEN = re.compile(r"\$[A-Z][A-Z0-9_]+|\$\{.*\}|\$\(\w+\)")
+"""Taken as it stands, `token: $TOKEN` would be a secret that anyone could guess."""
 SERVING_SECTIONS = ("slack", "webhooks")
 
 
@@ -59,6 +61,8 @@ def _expand(value: object, where: str, unset: list[str]) -> object:
     unset += [f"{where}: the environment variable {name} is not set" for name in names]
     if SHELL_DEFAULT.search(value):
         unset.append(f"{where}: a variable takes no default; write ${{NAME}}")
+    elif MISWRITTEN.fullmatch(value) and not VARIABLE.search(value):
+        unset.append(f"{where}: write an environment variable as ${{NAME}}")
     return VARIABLE.sub(lambda match: os.environ.get(match[1], "").strip(), value)
 
 
@@ -66,7 +70,7 @@ def _explain(problem: ErrorDetails) -> str:
     location = problem["loc"]
     # After a provider's name comes its type, which is no key in the file.
     keys_in_file = (*location[:2], *location[3:]) if location[:1] == ("providers",) else location
-    where = ".".join(map(str, keys_in_file)) or "config"
+    where = ".".join(map(str, keys_in_file))
     match problem["type"]:
         case "extra_forbidden":
             keys = _keys_under(location[:-1])
@@ -80,9 +84,11 @@ def _explain(problem: ErrorDetails) -> str:
             return f"{where}.type: write one of {problem['ctx']['expected_tags']}"
         case "string_type":
             return f"{where}: expected text; put the value in quotes"
+        case "list_type":
+            return f"{where}: expected a list, such as [a, b]"
         case "model_type" | "model_attributes_type" | "dict_type":
             return f"{where}: expected indented `key: value` lines"
-    return f"{where}: {problem['msg'].removeprefix('Value error, ')}"
+    return ": ".join(filter(None, [where, problem["msg"].removeprefix("Value error, ")]))
 
 
 def _keys_under(location: Sequence[int | str]) -> list[str]:

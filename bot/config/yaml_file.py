@@ -39,8 +39,11 @@ def read_yaml(path: Path, if_missing: str = "check the path") -> object:
         raise ConfigError(f"{path}: {error.strerror}") from None
     except yaml.MarkedYAMLError as error:
         line = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
-        # What follows "alias" is a value that starts with * and was not quoted, such as a password.
-        problem = re.sub(r"(?<=undefined alias) .*", "; put the value in quotes", error.problem or "")
+        # What follows these words is a value that starts with * or ! and was not quoted, such as a password.
+        problem = re.sub(
+            r"(undefined alias|for the tag|tag handle) .*", r"\1; put the value in quotes", error.problem or ""
+        )
+        problem = problem.replace(r"character '\t' that cannot start any token", "a tab; indent with spaces")
         raise ConfigError(f"{path}{line}: not valid YAML: {problem.removeprefix('but ')}") from None
     except RecursionError:
         raise ConfigError(f"{path}: nested too deeply, or an alias contains itself") from None

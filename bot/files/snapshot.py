@@ -3,22 +3,20 @@
 import gzip
 import io
 import zipfile
-import zlib
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from datetime import UTC, datetime, tzinfo
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 import msgspec
 import numpy as np
 
 from bot.errors import InputError, writing_to
-from bot.files.cells import MAX_BYTES
+from bot.files.archive import as_folder, is_archive
 from bot.files.grid import to_frame
 from bot.files.headers import exported_headers
-from bot.files.incident import INCIDENT, decode_file, encode_incident, read_incident
-from bot.files.packing import encode_numpy, pack, unpack
+from bot.files.incident import INCIDENT, Cause, decode_file, encode_incident, read_cause, read_incident
+from bot.files.packing import encode_numpy
 from bot.files.table import read_table
 from bot.files.writing import to_csv
 from bot.investigate.markdown import postmortem
@@ -29,8 +27,6 @@ from detectors.case import Case
 from detectors.counters import as_rates
 from detectors.frame import Frame
 from detectors.seconds import DAY, HOUR
-
-__all__ = ["export_archive", "moved_to", "pack", "read_snapshot", "unpack", "write_snapshot"]
 
 METRICS = "metrics.csv.gz"
 DETAILS = "details.json"
@@ -43,8 +39,21 @@ PAGE_DELAY = DAY
 
 def read_snapshot(path: Path, tz: tzinfo = UTC) -> Snapshot:
     """Read a folder, an exported zip, or a CSV file, whose last row is the moment in question."""
-    read = _read_folder if path.is_dir() else _read_archive if path.suffix.lower() == ".zip" else _read_csv
-    return read(path, tz)
+    if not (path.is_dir() or is_archive(path)):
+        return _read_csv(path, tz)
+    with as_folder(path) as folder:
+        return _read_folder(folder, tz)
+
+
+def causes_under(folder: Path) -> dict[Path, Cause | None]:
+    """Each snapshot at any depth, as a folder or a zip, with its recorded cause."""
+    causes = {}
+    for path in sorted([*(found.parent for found in folder.rglob(INCIDENT)), *folder.rglob("*.zip")]):
+        with as_folder(path, only=INCIDENT) as unpacked:
+            # A zip beside the folder that it was unpacked to is the same incident.
+            if (unpacked / INCIDENT).exists() and not (is_archive(path) and path.with_suffix("") in causes):
+                causes[path] = read_cause(unpacked / INCIDENT)
+    return causes
 
 
 def moved_to(snapshot: Snapshot, at: int, tz: tzinfo = UTC) -> Snapshot:
@@ -99,21 +108,6 @@ def _read_csv(path: Path, tz: tzinfo) -> Snapshot:
     if table.unread:
         left_out.append(f"the words under {listed([repr(header) for header in table.unread])}")
     return Snapshot(Case(frame, frame.end), left_out=left_out)
-
-
-def _read_archive(path: Path, tz: tzinfo) -> Snapshot:
-    with TemporaryDirectory() as folder:
-        try:
-            with zipfile.ZipFile(path) as archive:
-                if sum(member.file_size for member in archive.infolist()) > MAX_BYTES:
-                    raise InputError(f"{path}: larger than the limit of {MAX_BYTES >> 20} MiB; unpack it first")
-                archive.extractall(folder)
-        except (zipfile.BadZipFile, zlib.error, OSError, RuntimeError) as error:
-            raise InputError(f"{path}: cannot be unpacked: {error}") from error
-        try:
-            return _read_folder(next(Path(folder).rglob(INCIDENT), Path(folder, INCIDENT)).parent, tz)
-        except InputError as error:
-            raise InputError(str(error).replace(folder, str(path))) from error
 
 
 def _read_folder(folder: Path, tz: tzinfo) -> Snapshot:

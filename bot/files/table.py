@@ -69,7 +69,7 @@ def read_table(path: Path, tz: tzinfo = UTC) -> Table:
 def last_in_each(slots: Ints, values: Floats, width: int) -> Floats:
     """Move each column of `values` to its slot. Where several share one, the last value that is not missing wins."""
     placed = np.full((len(values), width), np.nan)
-    if len(np.unique(slots)) == len(slots):
+    if np.bincount(slots).max() == 1:
         placed[:, slots] = values
         return placed
     order = np.argsort(slots, kind="stable")

@@ -8,6 +8,7 @@ from urllib.parse import quote
 
 from bot.investigate.document import RECOVERED, clock, last_line
 from bot.investigate.report import Line, Report
+from bot.investigate.terminal import printable
 
 _MARKUP = re.compile(r"[\\`*\[\]|~$#@!]|(?<![^\W_])_|_(?![^\W_])|^[-+=]|(?<=^\d)[.)](?= )|:(?=//)|(?<=www)\.")
 _ENTITIES = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;"})
@@ -44,7 +45,7 @@ def postmortem(reports: Sequence[Report], tz: tzinfo) -> str:
 
 def escape(text: str) -> str:
     """Text stays text, on one line, in a paragraph or a table's cell."""
-    return _MARKUP.sub(lambda match: "\\" + match[0], " ".join(text.split())).translate(_ENTITIES)
+    return _MARKUP.sub(lambda match: "\\" + match[0], " ".join(printable(text).split())).translate(_ENTITIES)
 
 
 def _linked(line: Line) -> str:

@@ -13,7 +13,7 @@ from bot.incidents.mutes import active_mutes, entry
 from bot.incidents.queries import alerts_of
 from bot.slack.feedback import with_feedback
 from bot.slack.views.blocks import Message
-from bot.slack.views.state import Acknowledged, Doubt, IncidentState, Similar
+from bot.slack.views.state import Acknowledged, Asker, Doubt, IncidentState, Similar
 from bot.slack.views.summary import failed, looking, summary
 from bot.store.models import Acknowledgement, Incident, StoredAlert, StoredPage
 
@@ -47,10 +47,16 @@ def _state(session: Session, config: Config, incident: Incident, now: float) -> 
         acknowledged={one.line_id: Acknowledged(one.user, one.at) for one in seen},
         mutes=[entry(mute) for mute in active_mutes(session, now) if mute.incident_id == incident.id],
         show_all=incident.show_all,
+        asker=_asker(incident) if incident.asked_by else None,
         notes=_notes(session, incident),
         doubts=_doubts(session, incident),
         failure=incident.failure,
     )
+
+
+def _asker(incident: Incident) -> Asker:
+    asked_at = int(incident.opened_at)
+    return Asker(incident.asked_by, incident.component, incident.labels, incident.lookback, incident.at, asked_at)
 
 
 def _notes(session: Session, incident: Incident) -> list[str]:

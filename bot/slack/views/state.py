@@ -47,6 +47,18 @@ class Doubt:
     alert: int
 
 
+@dataclass(frozen=True, slots=True)
+class Asker:
+    """Slack does not show a slash command to the channel, so its answer says what was asked."""
+
+    user: str
+    component: str
+    labels: Mapping[str, str]
+    lookback: int | None
+    at: int
+    asked_at: int
+
+
 @dataclass(frozen=True, slots=True, kw_only=True)
 class IncidentState:
     id: int
@@ -64,6 +76,7 @@ class IncidentState:
     show_all: bool = False
     by_watch: bool = False
     """The watch raised it, not a page or a person."""
+    asker: Asker | None = None
     page_url: str = ""
     similar: Similar | None = None
     cause: str = ""

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from msgspec.structs import replace
 
 from bot.investigate.report import SHOWN, Report
+from bot.investigate.units import format_duration
 from bot.investigate.wording import footer
 from bot.slack.escape import OWN_URL, clock, day, escape, link, person
 from bot.slack.views.actions import Action, Click, button
@@ -110,6 +111,11 @@ def _ending(report: Report, state: IncidentState) -> str:
 
 
 def _history(state: IncidentState) -> Iterator[str]:
+    if asker := state.asker:
+        scope = " ".join([asker.component, *map("=".join, asker.labels.items())]).strip()
+        about = f" about {escape(scope, 150)}" if scope else ""
+        span = f"the {format_duration(asker.lookback)} up to" if asker.lookback else "as of"
+        yield f"{person(asker.user)} asked{about}, {span} {clock(asker.at, asker.asked_at)}"
     if similar := state.similar:
         cause = f", where the cause was: {escape(similar.cause, 150)}" if similar.cause else ""
         yield f"Looks like {link(similar.link, 'the incident', OWN_URL)} of {day(similar.time)}{cause}"

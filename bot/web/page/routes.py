@@ -60,9 +60,9 @@ def _incident(runtime: Runtime, grant: Grant) -> dict[str, object]:
     # Whoever may not click in Slack may not label through a link that they can merely see.
     channel, slack = incident.channel if incident else past.channel, runtime.slack
     open_to_all = not slack.allowed_users and channel not in slack.shared_channels
-    frame, findings = case.frame, []
+    frame, findings, changed = case.frame, [], {line.key for line in report.timeline}
     for line in charted_lines(report):
-        finding: dict[str, object] = {"line": line, "label": marks.get(line.id, "")}
+        finding: dict[str, object] = {"line": line, "label": marks.get(line.id, ""), "changed": line.key in changed}
         if (row := frame.rows.get(line.key)) is not None:
             finding["curve"] = curve_of(frame.start, frame.step, frame.values[row], frame.series[row].unit)
         if row is not None and open_to_all:

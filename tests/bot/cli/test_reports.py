@@ -1,9 +1,11 @@
 """`demo`, `replay`, `backtest` and `investigate`, as a user runs them."""
 
 import json
+import shutil
 import subprocess
 import sys
 import time
+import zipfile
 from importlib.metadata import version
 from types import SimpleNamespace
 
@@ -127,6 +129,14 @@ def test_backtest_counts_hits_and_names_misses(run, tmp_path):
     lines = [" ".join(line.split()) for line in run("backtest", ".").out.splitlines()]
     assert lines[:2] == ["miss wrong: it was search, got cart", "Cause named first: 1 of 2 (50%)"]
     assert lines[-2:] == ["Quiet when nothing happened: 1 of 1 (100%)", "Skipped, having no cause: 1"]
+
+
+def test_backtest_reads_zips_and_counts_an_unpacked_one_once(run, tmp_path):
+    for name in ("zipped", "both"):
+        shutil.make_archive(name, "zip", write_incident(tmp_path / name, "cart", cause="cart"))
+    shutil.rmtree("zipped")
+    zipfile.ZipFile("holiday.zip", "w").close()
+    assert " 2 of 2 (100%)" in run("backtest", ".").out
 
 
 @pytest.fixture(scope="module")

@@ -47,7 +47,11 @@ def test_a_section_whose_lines_are_commented_out_is_absent(load):
         (PROVIDERS + "    link_ur: http://a", "link_ur: unknown key; the nearest valid one is `link_url`"),
         (PROVIDERS + "signals: [{name: a, query: b, knd: errors}]", "signals.0.knd: .* `kind`"),
         (PROVIDERS + PROVIDERS, "line 5: .*`providers` appears twice"),
-        (PROVIDERS + "\tdatabase: x", "line 5: not valid YAML"),
+        (PROVIDERS + "\tdatabase: x", "line 5: not valid YAML: found a tab; indent with spaces"),
+        (PROVIDERS + "retention: 6m", "`m` is minutes"),
+        (PROVIDERS + "calls: {cart: db}", r"calls\.cart: expected a list"),
+        (PROVIDERS + "webhooks: {events: {token: $EVENTS_TOKEN}}", r"events\.token: write an environment variable as"),
+        (PROVIDERS + "    bearer_token: ${ TOKEN }", "write an environment variable as"),
         (PROVIDERS + "deadline: 20", "deadline: write a duration with its unit"),
         (PROVIDERS + "timezone: Mars/Olympus", "timezone: invalid timezone"),
         ("providers: {prom: {url: 'http://a'}}", "needs a `type`"),
@@ -67,7 +71,15 @@ def test_mistakes_are_named(load, text, message):
 
 
 @pytest.mark.parametrize(
-    "line", ["pasword: hunter2", 'password: "hunter2', "password: *hunter2", "concurrency: hunter2"]
+    "line",
+    [
+        "pasword: hunter2",
+        'password: "hunter2',
+        "password: *hunter2",
+        "password: !hunter2",
+        "password: !a!hunter2",
+        "concurrency: hunter2",
+    ],
 )
 def test_errors_do_not_quote_values(load, line):
     with pytest.raises(ConfigError) as raised:

@@ -2,6 +2,7 @@ import re
 from datetime import UTC
 from zoneinfo import ZoneInfo
 
+import pytest
 from markdown_it import MarkdownIt
 from msgspec.structs import replace
 
@@ -28,8 +29,9 @@ def test_text_hides_all_but_six_lines_unless_asked():
     assert render_text(report, UTC, everything=True).count("p99 latency") == 8
 
 
-def test_a_label_cannot_send_codes_to_the_terminal():
-    assert "\x1b]" not in render_text(blaming("a\x1b]0;title\x07"), UTC)
+@pytest.mark.parametrize("render", [render_text, render_markdown])
+def test_a_label_cannot_send_codes_to_the_terminal(render):
+    assert "\x07" not in render(blaming("a\x1b]0;title\x07"), UTC)
 
 
 def test_names_stay_text_in_markdown():

@@ -13,6 +13,7 @@ def test_a_slash_command_is_answered_in_its_channel(bot, slack):
     assert bot.ask("Checkout 30m env=prod", channel=channel) == ""
     (summary,) = slack.messages(channel)
     assert "Look first at payments" in summary["text"]
+    assert "> asked about checkout env=prod, the 30 min up to <!date" in text_of(summary)
     request = bot.world.requests[0]
     assert (request.component, request.lookback, request.labels) == ("checkout", 1800, {"env": "prod"})
 
@@ -125,3 +126,12 @@ def test_export_needs_no_provider_and_keeps_to_its_channel(bot, slack):
     assert {"metrics.csv.gz", "incident.json"} <= set(archive.namelist())
     assert "Look first at payments" in archive.read("timeline.md").decode()
     assert "no incident 1" in bot.ask("export 1", channel=slack.add_channel("C0000000002"))
+
+
+@pytest.mark.parametrize(
+    ("words", "borrows"),
+    [("why checkout latency", 1), ("map search", 1), ("search", 1), ("search env=staging", 0), ("search at 2h ago", 0)],
+)
+def test_a_question_builds_on_what_an_incident_has_pulled(bot, words, borrows):
+    bot.paged()
+    assert bot.ask(words) == "" and bot.world.borrowings == borrows

@@ -17,9 +17,10 @@ function caption(tag, line, step, ...tags) {
   );
 }
 
-function figure({ line, curve, label, tool }, incident, axis) {
-  const tags = [line.paged && "paged", line.recovered && "recovered", label && `labelled ${label}`];
+function figure({ line, curve, label, tool, changed }, incident, axis) {
+  const tags = [line.paged && "paged", !changed && "no change", line.recovered && "recovered", label && `labelled ${label}`];
   const node = element("figure", {}, caption("figcaption", line, incident.step, ...tags));
+  node.querySelector("time").hidden = !changed;
   if (!curve) return node;
   const canvas = element("canvas", { role: "img", ariaLabel: `${line.component} ${line.text}` });
   const chart = new Chart(canvas, axis, curve, (from, to) => axis.show(from, to));
@@ -30,7 +31,7 @@ function figure({ line, curve, label, tool }, incident, axis) {
       // Where their words would overlap, the event closest to this change keeps them.
       .sort((a, b) => Math.abs(a.time - line.time) - Math.abs(b.time - line.time))
       .map((event) => ({ time: event.time, colour: "last-week", text: `${event.component} ${event.text}`.slice(0, 40) })),
-    { time: line.time, colour: "real", text: "" },
+    ...(changed ? [{ time: line.time, colour: "real", text: "" }] : []),
   ];
   const links = element("div", { className: "bar" });
   if (tool) links.append(element("a", { href: tool }, "Label this signal"));

@@ -31,8 +31,11 @@ def link(bot, serve, monkeypatch):
 
     monkeypatch.setattr("bot.incidents.update.pull", pull)
     _, summary = bot.paged()
-    path = re.search(rf"<{PUBLIC}(/incident/[^|]+)\|Incident page>", text_of(summary))[1]
-    return serve(Starlette(routes=page_routes(bot.runtime))) + path
+    return serve(Starlette(routes=page_routes(bot.runtime))) + path_in(summary)
+
+
+def path_in(summary):
+    return re.search(rf"<{PUBLIC}(/incident/[^|]+)\|Incident page>", text_of(summary))[1]
 
 
 def test_every_finding_has_a_chart_and_they_zoom_together(link, visit):
@@ -53,6 +56,18 @@ def test_every_finding_has_a_chart_and_they_zoom_together(link, visit):
     assert all(now != then for now, then in zip(pictures(page), before, strict=True))
     page.keyboard.press("0")
     assert in_view(page)[0] < start
+
+
+def test_a_paged_signal_that_did_not_change_has_no_onset(bot, serve, visit):
+    bot.configure(http={"public_url": PUBLIC})
+    bot.fault("payments")
+    bot.webhook()
+    bot.run(10)
+    page = visit(serve(Starlette(routes=page_routes(bot.runtime))) + path_in(bot.slack.messages()[0]))
+    calm = page.locator("figure", has_text="checkout")
+    expect(calm).to_contain_text("no change")
+    expect(calm.locator("time")).to_be_hidden()
+    expect(page.locator("figure", has_text="payments").locator("time")).to_be_visible()
 
 
 def test_it_fits_a_phone_and_leads_to_the_labelling_tool(bot, link, visit):
