@@ -15,6 +15,14 @@ settings.register_profile("seeded", derandomize=True, deadline=None, max_example
 settings.load_profile("seeded")
 
 
+@pytest.fixture
+def slack():
+    from tests.fakes.slack import FakeSlack
+
+    with FakeSlack() as fake:
+        yield fake
+
+
 @pytest.fixture(autouse=True, scope="module")
 def own_cache(tmp_path_factory):
     """Servers of different modules may get the same port, and must not inherit each other's catalogue."""

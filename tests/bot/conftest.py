@@ -18,14 +18,6 @@ def database(request, tmp_path):
 
 
 @pytest.fixture
-def slack():
-    from tests.fakes.slack import FakeSlack
-
-    with FakeSlack() as fake:
-        yield fake
-
-
-@pytest.fixture
 def bot(slack, database, monkeypatch):
     """No task may fail, unless the test takes it out of `bot.failed`."""
     from tests.bot.harness import Bot

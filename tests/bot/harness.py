@@ -24,6 +24,7 @@ from bot.tasks.run import run_task
 from bot.tasks.runtime import Runtime
 from detectors.case import Case
 from detectors.frame import Frame
+from tests.bot.configs import prometheus_at
 from tests.fakes.slack import text_of
 
 STEP = 30
@@ -107,7 +108,7 @@ class Bot:
 
     def configure(self, slack=None, **settings):
         """Start again, with these settings."""
-        providers = {"prom": {"type": "prometheus", "url": f"{self.slack.url}/unused"}}
+        providers = prometheus_at(f"{self.slack.url}/unused")
         sections = {"providers": providers, "slack": self.slack.config() | (slack or {}), "database": self.database}
         self.config = Config.model_validate(sections | settings)
         self.runtime = Runtime(self.config, self.engine, lambda: self.now)

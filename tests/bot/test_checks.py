@@ -5,12 +5,13 @@ import pytest
 from bot.config import Config
 from bot.slack.check import check_slack
 from bot.store.check import check_database
+from tests.bot.configs import BOTH_DATABASES, prometheus_at
 from tests.fakes.slack import CHANNEL
 from tests.servers.process import free_port
 
 
 def config(**sections):
-    return Config.model_validate({"providers": {"p": {"type": "prometheus", "url": "http://127.0.0.1"}}} | sections)
+    return Config.model_validate({"providers": prometheus_at()} | sections)
 
 
 def faults(checks):
@@ -45,7 +46,7 @@ def test_a_missing_scope_a_missing_invitation_and_no_answer(slack):
     assert "did not answer" in faults(check_slack(config(slack=slack.config())))
 
 
-@pytest.mark.parametrize("database", ["sqlite", "postgresql"], indirect=True)
+@BOTH_DATABASES
 def test_a_sound_database_is_left_as_it_is(database, tmp_path):
     assert [check.ok for check in check_database(config(database=database))] == [True]
     assert list(tmp_path.iterdir()) == []

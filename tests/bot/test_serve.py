@@ -17,9 +17,8 @@ from tests.fakes.slack import text_of
 from tests.servers.bot import COMMAND, TOKEN, Serve
 from tests.servers.process import eventually, program
 from tests.servers.prometheus import alertmanager_server
-from tests.servers.shop import CALLS, LABELS, PAYMENTS_LINE, broken_shop
+from tests.servers.shop import CALLS, LABELS, PAYMENTS_LINE, SUSPECT, broken_shop
 
-SUSPECT = "Look first at payments"
 TITLE = "[FIRING:1] CheckoutLatency checkout"
 
 

@@ -17,7 +17,7 @@ from bot.slack.pages import read_page
 from bot.slack.views import summary
 from bot.slack.views.actions import Action, Click, read_click
 from bot.slack.views.blocks import image, plain, section
-from tests.fakes.slack import BOT_USER, CHANNEL, FakeSlack
+from tests.fakes.slack import BOT_USER, CHANNEL
 from tests.fakes.slack.server import APP_TOKEN, BOT_TOKEN, SIGNING_SECRET
 from tests.servers.process import eventually
 
@@ -29,12 +29,6 @@ MODAL = {
     "submit": plain("Save"),
     "blocks": [{"type": "input", "block_id": "cause", "label": plain("Cause"), "element": FIELD}],
 }
-
-
-@pytest.fixture
-def slack():
-    with FakeSlack() as slack:
-        yield slack
 
 
 @pytest.fixture

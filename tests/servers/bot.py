@@ -11,6 +11,7 @@ from datetime import UTC, datetime
 import httpx
 import yaml
 
+from tests.bot.configs import prometheus_at
 from tests.servers.process import eventually, free_port
 
 TOKEN = "dummy-webhook-token"
@@ -26,7 +27,7 @@ class Serve:
         self.url, self.log, self.config = f"http://127.0.0.1:{port}", folder / "serve.log", folder / "config.yaml"
         self.settings = {
             "slack": slack.config(f"{self.url}/slack/events" if http else None),
-            "providers": {"prom": {"type": "prometheus", "url": prometheus_url}},
+            "providers": prometheus_at(prometheus_url),
             "database": f"sqlite:///{folder}/bot.db",
             "http": {"listen": f"127.0.0.1:{port}"},
             "webhooks": {"alertmanager": {"token": TOKEN}},

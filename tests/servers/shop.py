@@ -19,6 +19,7 @@ HISTORY = 240
 FIRST_SCRAPE = 6  # Prometheus takes five seconds to find its targets, and the history must leave no gap
 RULE = {"alert": "CheckoutLatency", "expr": 'latency_seconds{service="checkout"} > 0.3', "labels": {"severity": "page"}}
 LABELS = {"alertname": "CheckoutLatency", "service": "checkout"}
+SUSPECT = "Look first at payments"
 PAYMENTS_LINE = "|payments>* latency"
 
 

@@ -3,12 +3,12 @@ from msgspec.structs import replace
 
 from bot.store.models import StoredAlert, StoredPage
 from bot.tasks.run import run_task
+from tests.bot.configs import BOTH_DATABASES
 from tests.fakes.slack import text_of
+from tests.servers.shop import SUSPECT
 
-SUSPECT = "Look first at payments"
 
-
-@pytest.mark.parametrize("database", ["sqlite", "postgresql"], indirect=True)
+@BOTH_DATABASES
 def test_a_page_and_its_webhook_get_one_reply_with_a_chart(bot, slack):
     _, summary = bot.paged()
     assert slack.messages() == [summary]

@@ -7,6 +7,7 @@ from bot.investigate.pull import pull
 from bot.investigate.question import why
 from bot.investigate.request import Request
 from bot.investigate.summary import summarise
+from tests.bot.configs import prometheus_at
 from tests.servers.prometheus import counter, prometheus_server
 
 END = 1_750_032_000
@@ -35,7 +36,7 @@ def shop():
 @pytest.fixture(scope="module")
 def config(tmp_path_factory):
     with prometheus_server(tmp_path_factory.mktemp("shop"), list(shop())) as server:
-        yield Config(providers={"prom": {"type": "prometheus", "url": server.url}})
+        yield Config(providers=prometheus_at(server.url))
 
 
 def test_why_names_the_version_and_what_moves_with_the_symptom(config):

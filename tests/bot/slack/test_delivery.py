@@ -12,8 +12,7 @@ from bot.store.models import Acknowledgement, Mute
 from tests.fakes.slack import text_of
 from tests.fakes.slack.workspace import Refusal
 from tests.servers.process import eventually
-
-SUSPECT = "Look first at payments"
+from tests.servers.shop import SUSPECT
 
 
 def has_chart(message):

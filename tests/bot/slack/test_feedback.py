@@ -13,9 +13,8 @@ from bot.store.database import reading, writing
 from bot.store.labels import Evidence, Label, PastIncident, Signal
 from bot.store.models import Incident
 from detectors.seconds import DAY
+from tests.bot.configs import BOTH_DATABASES
 from tests.fakes.slack import CHANNEL, USER, text_of
-
-BOTH_DATABASES = pytest.mark.parametrize("database", ["sqlite", "postgresql"], indirect=True)
 
 
 def record_cause(bot, summary, *answers):

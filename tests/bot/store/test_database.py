@@ -26,8 +26,9 @@ from bot.store.database import open_database, reading, writing
 from bot.store.models import Incident
 from detectors.case import Case
 from detectors.frame import Frame, Series
+from tests.bot.configs import BOTH_DATABASES
 
-pytestmark = pytest.mark.parametrize("database", ["sqlite", "postgresql"], indirect=True)
+pytestmark = BOTH_DATABASES
 
 
 @pytest.fixture

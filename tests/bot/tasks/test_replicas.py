@@ -14,9 +14,8 @@ from bot.tasks.replicas import cron
 from tests.fakes.slack import text_of
 from tests.servers.bot import Serve
 from tests.servers.process import eventually
-from tests.servers.shop import CALLS, LABELS, PAYMENTS_LINE, broken_shop
+from tests.servers.shop import CALLS, LABELS, PAYMENTS_LINE, SUSPECT, broken_shop
 
-SUSPECT = "Look first at payments"
 # Finished jobs are deleted, so the test keeps its own record of each periodic job that a replica takes.
 RECORD_RUNS = """
     CREATE TABLE runs (name text, tick bigint);

@@ -1,4 +1,3 @@
-import pytest
 from sqlalchemy import func, select
 
 from bot.files.packing import pack
@@ -7,6 +6,7 @@ from bot.store.blobs import BlobPart
 from bot.store.database import reading
 from bot.store.snapshots import load_snapshot
 from bot.tasks.run import run_task
+from tests.bot.configs import BOTH_DATABASES
 
 LEARNED = {"past_incidents", "evidence", "traits"}
 """Retraining prunes these, since it knows which labels need them."""
@@ -27,7 +27,7 @@ def test_labels_outlive_their_incident(bot):
     assert "labels" in tables_with_rows(bot) and bot.all() == []
 
 
-@pytest.mark.parametrize("database", ["sqlite", "postgresql"], indirect=True)
+@BOTH_DATABASES
 def test_an_incident_is_forgotten_after_the_retention(bot, slack):
     page, summary = bot.paged()
     bot.click(summary, "Acknowledge")
@@ -44,7 +44,7 @@ def test_an_incident_is_forgotten_after_the_retention(bot, slack):
     assert "no longer have this incident" in slack.ephemerals[-1]["text"]
 
 
-@pytest.mark.parametrize("database", ["sqlite", "postgresql"], indirect=True)
+@BOTH_DATABASES
 def test_a_snapshot_shrinks_once_its_incident_has_ended_and_loses_nothing(bot):
     def size_after_pruning():
         assert run_task(bot.runtime, "prune", 0)
