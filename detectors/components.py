@@ -9,7 +9,8 @@ from detectors.case import Case
 from detectors.frame import Bad, Flags, Floats, Ints, Kind
 from detectors.naming import Trait
 from detectors.results import Change
-from detectors.signals import KINDS, Signals
+from detectors.signals import KINDS, LARGEST, Signals
+from detectors.traffic import one_request
 
 LATENCY, ERRORS = KINDS.index(Kind.LATENCY), KINDS.index(Kind.ERRORS)
 SYMPTOMS = [LATENCY, ERRORS]
@@ -24,6 +25,8 @@ STRONGEST = 0.5
 """A kind counts as this much of its strongest metric, and the rest as the mean: five percentiles are not five votes."""
 OTHER_SYMPTOM = 0.3
 """The weight of latency on a page about errors, and of errors on a page about latency."""
+COUNTED = 60
+"""The last columns, in which requests are counted."""
 MINOR = 0.3
 """Other evidence below this share of a symptom's is no cause of it."""
 TIMEOUTS = 1.4
@@ -84,10 +87,11 @@ class Components:
         self.timed = self._any(timed)
         self.timed_calls = {(series[row].caller, int(self._owner[row])) for row in np.flatnonzero(timed).tolist()}
         counters = np.unique(signals.behind[signals.behind >= 0])
-        rates = np.nan_to_num(signals.levels[counters]).mean(axis=1)
-        totals = np.bincount(self._owner[counters], rates, len(self.names))
+        rates = np.nan_to_num(signals.levels[counters, -COUNTED:]).clip(0)
+        counts = rates.mean(axis=1) / one_request(rates).clip(1 / LARGEST)
+        totals = np.bincount(self._owner[counters], counts, len(self.names))
         self.requests = np.where(self._any(counters), totals, np.nan)
-        """The mean rate at which it is called; NaN where that is not known."""
+        """Roughly how many it serves in a bucket, whatever the unit; NaN where that is not known."""
 
     def fails_most(self) -> int | None:
         """The one with clearly the largest share of failed requests, where several have some."""

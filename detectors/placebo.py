@@ -75,9 +75,14 @@ def false_discovery_rates(
 
 def _earlier_moves(signals: Signals, rows: Ints, columns: slice, block: int, sustained: bool) -> Floats:
     past = signals.levels[rows, columns]
-    for part in np.array_split(past, max(1, past.shape[1] // (STEADY_BLOCKS * block)), axis=1):
-        part -= median(part)[:, None]
     if not sustained:
+        past = _from_level(past, STEADY_BLOCKS * block)
         return block_peaks(np.abs(past + np.roll(past, 1, axis=1)), block) / 2
-    moves, worse = median(past.reshape(-1, block)).reshape(len(rows), -1), signals.worse[rows, None]
+    moves = _from_level(median(past.reshape(-1, block)).reshape(len(rows), -1), STEADY_BLOCKS)
+    worse = signals.worse[rows, None]
     return np.where(worse == 0, np.abs(moves), moves * worse)
+
+
+def _from_level(values: Floats, length: int) -> Floats:
+    parts = np.array_split(values, max(1, values.shape[1] // length), axis=1)
+    return np.hstack([part - median(part)[:, None] for part in parts])

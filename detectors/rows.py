@@ -23,10 +23,11 @@ def quantiles(values: Floats, *shares: float) -> list[Floats]:
     """
     if not values.shape[1]:
         return [np.full(len(values), np.nan) for _ in shares]
-    ordered, rows = np.sort(values, axis=1), np.arange(len(values))
-    last = np.full(len(values), values.shape[1] - 1)
-    gappy = np.flatnonzero(np.isnan(ordered[:, -1]))
-    last[gappy] = (last[gappy] - np.isnan(ordered[gappy]).sum(axis=1)).clip(0)
+    ordered = np.sort(values, axis=1)
+    rows: slice | Ints = slice(None)
+    last = np.array(values.shape[1] - 1)
+    if np.isnan(ordered[:, -1]).any():
+        rows, last = np.arange(len(values)), (last - np.isnan(ordered).sum(axis=1)).clip(0)
     found = []
     for share in shares:
         place = share * last

@@ -38,16 +38,18 @@ def after_spreading(components: Components, order: Order, calls: Calls) -> tuple
 
     Also what is held against callees that show nothing themselves.
     """
-    followed = [one for one in np.argsort(-components.own)[:MOST_FOLLOWED].tolist() if components.own[one] > 0]
-    scores = np.zeros(len(components.own))
-    left = components.by_kind.copy()
-    for caller in followed:
+    strongest = [one for one in np.argsort(-components.own).tolist() if components.own[one] > 0]
+    followed = [one for one in strongest if components.changed[one]][:MOST_FOLLOWED]
+    callers = {one: list(calls.above(one)) for one in followed}
+    involved = set(followed).union(*callers.values(), *(calls.callees.get(one, ()) for one in followed))
+    scores, left = np.zeros(len(components.own)), components.by_kind.copy()
+    for caller in [one for one in strongest if one in involved][:MOST_FOLLOWED]:
         if components.symptoms[caller] and calls.callees.get(caller):
             left[caller, SYMPTOMS] = [_unexplained(components, order, calls, caller, kind) for kind in SYMPTOMS]
     unexplained = left[:, SYMPTOMS].sum(axis=1)
     for one in followed:
         own, local = components.own[one], components.local[one]
-        above = (components.symptoms - unexplained)[list(calls.above(one))].clip(max=own)
+        above = (components.symptoms - unexplained)[callers[one]].clip(max=own)
         felt = components.symptoms[one] + components.by_kind[one, DOWN] + above.max(initial=0)
         scores[one] = unexplained[one] + local * (1 - UNFELT * FELT * local / (felt + FELT * local))
         theirs = np.sort(unexplained[list(calls.callees.get(one, ()))])

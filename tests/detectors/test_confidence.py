@@ -37,7 +37,7 @@ def test_a_callee_can_be_cleared(cleared_by, seed):
     elif cleared_by == "other caller":
         calls = [*CALLS, ("reports", "ledger")]
     elif cleared_by == "few requests":
-        fleet.scale("ledger", "requests", 0.01)
+        fleet.select("ledger", "requests")[0][:] = fleet.rng.poisson(5, fleet.width) / 60
     else:
         fleet.scale("payments", "cpu", 4, 10)
     analysis = analyse(fleet.case(WEB_LATENCY, calls=calls))
