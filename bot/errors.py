@@ -27,3 +27,8 @@ def writing_to(path: Path) -> Iterator[None]:
         yield
     except OSError as error:
         raise InputError(f"cannot write to {path}: {error.strerror or error}") from error
+
+
+def unforeseen(error: Exception) -> str:
+    """What people are told of a bug. Its own message may hold a secret."""
+    return f"an error in the bot ({type(error).__name__}). Its log has the details."

@@ -2,13 +2,24 @@
 
 import logging
 from collections.abc import Sequence
+from itertools import chain
 
 import networkx as nx
 from sqlalchemy import select, update
 from sqlalchemy.orm import Session
 
 from bot.incidents.lifecycle import FLAP_SECONDS, OLDEST_SECONDS, refresh, wake
-from bot.incidents.outages import BY_TIMING, STORM, Outage, doubt_about, same_cause, same_subject, spans
+from bot.incidents.outages import (
+    BY_TIMING,
+    SPREAD_SECONDS,
+    STORM,
+    TOGETHER_SECONDS,
+    Outage,
+    doubt_about,
+    same_cause,
+    same_subject,
+    spans,
+)
 from bot.incidents.pages import attach_pages, match_pages
 from bot.incidents.subjects import Subject, subject_of
 from bot.investigate.scope import Aliases, configured_calls
@@ -23,6 +34,7 @@ log = logging.getLogger(__name__)
 # An alert that may be part of a young outage waits: a little for its fellows, and longer for that outage's report.
 GATHER_SECONDS = 5
 EVIDENCE_SECONDS = 15
+LONGEST_WAIT_SECONDS = 30  # however long its fellows keep coming
 RECHECK_SECONDS = 1
 ALERTS_A_RUN = 2000
 STALE_SECONDS = HOUR  # an alert that began long before it reached us is looked at as of its arrival
@@ -63,40 +75,66 @@ def _place(waiting: dict[StoredAlert, Subject], outages: list[Outage], calls: nx
     """Move alerts from `waiting` into outages, opening new ones as needed."""
     peers = set(waiting.values())
     for row, subject in list(waiting.items()):
-        near = [outage for outage in outages if outage.admits(subject)]
-        outage, reason = _belongs_to(near, row, subject, peers, calls)
+        if outage := _belongs_to(outages, row, subject, peers, calls):
+            outage.take(row, waiting.pop(row))
+    # A storm waits only for an outage that it could join.
+    reach = TOGETHER_SECONDS if spans(STORM, waiting.values()) else SPREAD_SECONDS
+    newest = max((row.received_at for row in waiting), default=now)
+    for row, subject in list(waiting.items()):
+        outage = _belongs_to(outages, row, subject, peers, calls)
         if outage is None:
-            if any(_is_worth_waiting_for(other, row, now) for other in near):
+            spreading = [one for one in outages if one.admits(subject) and one.is_spreading(row, reach)]
+            if now < _waits_until(spreading, row, newest):
                 continue
             at = row.started if now - STALE_SECONDS < row.started <= now else int(now)
             outages.append(outage := Outage(Incident(state="open", opened_at=now, at=at, environment={}, suspect="")))
-        elif subject not in outage.subjects and not spans(STORM, outage.subjects):
-            log.info("an alert joined an incident", extra={"alert": row.name, "reason": reason})
-        row.doubt = doubt_about(outage, subject) if reason == BY_TIMING else outage.doubts.get(subject.component, "")
         outage.take(row, waiting.pop(row))
-    # So many outages do not begin together by chance, whatever their alerts are called.
-    for outage in outages:
-        rest = {row: subject for row, subject in waiting.items() if outage.admits(subject) and outage.is_spreading(row)}
-        if spans(STORM, rest.values()):
+    _sweep_up_storms(waiting, outages, now)
+
+
+def _sweep_up_storms(waiting: dict[StoredAlert, Subject], outages: Sequence[Outage], now: float) -> None:
+    """So many outages do not begin together by chance, whatever their alerts are called."""
+    for outage in sorted(outages, key=lambda one: (one.is_storm(), one.incident.opened_at), reverse=True):
+        rest = {
+            row: subject
+            for row, subject in waiting.items()
+            if outage.admits(subject) and outage.is_spreading(row, TOGETHER_SECONDS)
+        }
+        young = (one for one in outages if one.incident.opened_at > now - TOGETHER_SECONDS)
+        firsts = filter(outage.admits, (next(iter(one.subjects)) for one in young if one is not outage))
+        if spans(STORM, chain(rest.values(), firsts)):
             for row in rest:
                 outage.take(row, waiting.pop(row))
 
 
 def _belongs_to(
-    near: Sequence[Outage], row: StoredAlert, subject: Subject, peers: set[Subject], calls: nx.DiGraph
-) -> tuple[Outage | None, str]:
+    outages: Sequence[Outage], row: StoredAlert, subject: Subject, peers: set[Subject], calls: nx.DiGraph
+) -> Outage | None:
+    """Also sets the alert's doubt."""
+    near = [outage for outage in outages if outage.admits(subject)]
     for outage in sorted(near, key=lambda outage: outage.incident.state != "open"):
-        if reason := same_subject(outage, subject):
-            return outage, reason
-    for outage in near:
+        if twin := same_subject(outage, subject):
+            row.doubt = outage.doubts.get(twin, "")
+            return outage
+    for outage in sorted(near, key=lambda outage: outage.claim(subject), reverse=True):
         if outage.is_spreading(row) and (reason := same_cause(outage, row, subject, peers, calls)):
-            return outage, reason
-    return None, ""
+            row.doubt = doubt_about(outage, subject) if reason == BY_TIMING else ""
+            if not outage.is_storm():
+                log.info("an alert joined an incident", extra={"alert": row.name, "reason": reason})
+            return outage
+    return None
 
 
-def _is_worth_waiting_for(outage: Outage, row: StoredAlert, now: float) -> bool:
-    has_answer = outage.incident.report or outage.incident.failure
-    return outage.is_spreading(row) and now < row.received_at + (GATHER_SECONDS if has_answer else EVIDENCE_SECONDS)
+def _waits_until(spreading: Sequence[Outage], row: StoredAlert, newest: float) -> float:
+    """When an alert that fits none of these outages opens its own. `newest` is when the last of its fellows came."""
+    if not spreading:
+        return 0
+    until = min(newest + GATHER_SECONDS, row.received_at + LONGEST_WAIT_SECONDS)
+    if all(one.incident.report or one.incident.failure for one in spreading):
+        return until
+    # After a restart, the first outage is opened long after its alerts came.
+    first = min(one.incident.opened_at for one in spreading)
+    return max(until, max(row.received_at, first) + EVIDENCE_SECONDS)
 
 
 def _store(session: Session, outage: Outage, now: float) -> None:

@@ -1,16 +1,20 @@
 """When an incident is looked at again, and when it ends. Everything follows from stored state and the time given."""
 
+from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from bot.investigate.request import AFTERMATH_SECONDS
 from bot.store.models import Incident
 from bot.store.pending import request
+from bot.store.slack import Post
 from detectors.seconds import HOUR
 
 REFRESH_SECONDS = 60
 SLOW_REFRESH_SECONDS = 300
 FAST_FOR_SECONDS = HOUR  # after an hour, people know what is wrong and the provider deserves a rest
 RETRY_SECONDS = 20  # there is no answer yet, and someone is waiting for one
+UNWANTED_AFTER = 2  # deletions of its summary: one may be a slip
+CATCH_UP_SECONDS, CATCH_UP_TRIES = 5, 4
 RECOVERED_FOR_SECONDS = 900  # long enough to catch a relapse
 QUIET_FOR_SECONDS = 1800
 LONGEST_SECONDS = 6 * HOUR
@@ -28,9 +32,22 @@ def refresh(session: Session, incident: Incident, now: float) -> None:
 def wake(session: Session, incident: Incident, now: float) -> None:
     """It has been paged again, so a close or a recovery is not to be trusted. People's Stop stands."""
     incident.active_at = now
+    restore(session, incident, now)
     if incident.state == "closed" or (incident.state == "open" and incident.recovered_at):
-        incident.state, incident.closed_at = "open", None
-        refresh(session, incident, now)
+        _reopen(session, incident, now)
+
+
+def restore(session: Session, incident: Incident, now: float) -> None:
+    """Its summary is wanted again, however often it was deleted."""
+    for post in session.scalars(select(Post).where(Post.incident_id == incident.id, Post.deletions > 0)).all():
+        if post.deletions >= UNWANTED_AFTER and not incident.stopped_by:
+            _reopen(session, incident, now)
+        post.deletions = 0
+
+
+def _reopen(session: Session, incident: Incident, now: float) -> None:
+    incident.state, incident.closed_at = "open", None
+    refresh(session, incident, now)
 
 
 def stop(session: Session, incident: Incident, user: str, now: float) -> None:
@@ -62,6 +79,11 @@ def advance(incident: Incident, resolved_at: int | None, now: float) -> float | 
         return None
     incident.state, incident.closed_at = "open", None
     age = now - incident.active_at
+    # The step in which its rule fired was still filling. A source that runs well behind is left to the usual pace.
+    if (report := incident.report) and report.time < incident.at and not incident.asked_by:
+        filled = report.time + report.step
+        if now < filled + CATCH_UP_TRIES * CATCH_UP_SECONDS and filled < now + REFRESH_SECONDS:
+            return max(filled, now) + CATCH_UP_SECONDS
     if (incident.report is None or incident.report.verdict == "no_data") and age < SLOW_REFRESH_SECONDS:
         return now + RETRY_SECONDS
     return now + (REFRESH_SECONDS if age < FAST_FOR_SECONDS else SLOW_REFRESH_SECONDS)

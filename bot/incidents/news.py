@@ -80,7 +80,7 @@ def _turn(
 
 
 def _is_new_suspect(incident: Incident, report: Report, before: Report, seen: set[str]) -> bool:
-    own = {line.id for line in report.timeline if line.component == incident.suspect and line.type == "finding"}
+    own = {line.id for line in report.findings if line.component == incident.suspect}
     if not incident.suspect or incident.suspect in incident.told.suspects or (own and own <= seen):
         return False
     if not before.suspects or report.confidence == "high":

@@ -33,8 +33,7 @@ class Outage:
     rules: set[str] = field(default_factory=set)
     requests: set[tuple[str, float]] = field(default_factory=set)
     """Each rule, with the time of each webhook that brought it."""
-    doubts: dict[str, str] = field(default_factory=dict)
-    """By component."""
+    doubts: dict[Subject, str] = field(default_factory=dict)
     latest: int = 0
     joined: list[StoredAlert] = field(default_factory=list)
 
@@ -43,8 +42,8 @@ class Outage:
             self.subjects[subject] = None
             for name in {subject.name, subject.host or subject.name}:
                 self.named.setdefault(name, []).append(subject)
-        if row.doubt and subject.component:
-            self.doubts[subject.component] = row.doubt
+        if row.doubt:
+            self.doubts[subject] = row.doubt
         self.rules.add(row.name)
         self.requests.add((row.name, row.received_at))
         self.latest = max(self.latest, row.started)
@@ -57,23 +56,30 @@ class Outage:
     def admits(self, subject: Subject) -> bool:
         return not conflict(self.incident.environment, dict(subject.environment))
 
-    def is_spreading(self, row: StoredAlert) -> bool:
+    def is_spreading(self, row: StoredAlert, within: int = SPREAD_SECONDS) -> bool:
         live = self.incident.state == "open" and self.incident.recovered_at is None
-        return live and row.started <= self.latest + SPREAD_SECONDS
+        return live and row.started <= self.latest + within
+
+    def is_storm(self) -> bool:
+        return spans(STORM, self.subjects)
+
+    def claim(self, subject: Subject) -> tuple[bool, bool, float]:
+        """Where an alert could join several, the highest takes it."""
+        return _is_called(subject, self.incident.suspect), self.is_storm(), self.incident.opened_at
 
 
-def same_subject(outage: Outage, subject: Subject) -> str:
-    """Reasons that hold for as long as the incident lasts, and reopen it when it flaps."""
+def same_subject(outage: Outage, subject: Subject) -> Subject | None:
+    """An alert about the same thing. That holds for as long as the incident lasts, and reopens it when it flaps."""
     alike = chain.from_iterable(outage.named.get(name, ()) for name in (subject.component, subject.host, ""))
-    for known in alike if subject.name else outage.subjects:
-        if subject.component and subject.component == known.component:
-            if not (subject.namespace and known.namespace) or subject.namespace == known.namespace:
-                return "the same component"
-        elif subject.host and subject.host == known.host and not (subject.component and known.component):
-            return "the same host"
-        elif _describes(subject, known) or _describes(known, subject):
-            return "the same words"
-    return ""
+    return next((known for known in (alike if subject.name else outage.subjects) if _is_same(subject, known)), None)
+
+
+def _is_same(one: Subject, other: Subject) -> bool:
+    if one.component and one.component == other.component:
+        return not (one.namespace and other.namespace) or one.namespace == other.namespace
+    if one.host and one.host == other.host and not (one.component and other.component):
+        return True
+    return _describes(one, other) or _describes(other, one)
 
 
 def _describes(titled: Subject, other: Subject) -> bool:
@@ -89,12 +95,13 @@ def same_cause(
     """Reasons that hold only while the outage spreads. `peers` are the alerts not yet placed, this one included."""
     if (row.name, row.received_at) in outage.requests and row.alert.sender != "watch":
         return "one notification"
-    if len(outage.rules) >= STORM and row.started <= outage.latest + TOGETHER_SECONDS and spans(STORM, outage.subjects):
+    in_storm = outage.is_spreading(row, TOGETHER_SECONDS) and outage.is_storm()
+    if in_storm and len(outage.rules) >= STORM:
         return "everything is firing"
     if spans(WIDE, (one for one in chain(outage.subjects, peers) if one.rule == subject.rule and outage.admits(one))):
         if subject.rule in outage.rules:
             return "one rule on many components"
-        if spans(STORM, outage.subjects):
+        if in_storm:
             return "one storm"
     return _by_metrics(outage, subject, calls)
 
@@ -104,7 +111,7 @@ def _by_metrics(outage: Outage, subject: Subject, calls: nx.DiGraph) -> str:
     lines = _in_force(outage.incident.report)
     first = next(iter(outage.subjects))
     ours, theirs = _known_as(first, calls), _known_as(subject, calls)
-    leading, own = _lines_of(first, lines) or [line for line in lines if line.paged], _lines_of(subject, lines)
+    leading, own = lines_of(first, lines) or [line for line in lines if line.paged], lines_of(subject, lines)
     # A report covers the whole environment, so its suspect may be another outage's.
     causes = {line.explained_by or line.component for line in leading}
     if suspect in causes or _on_one_path(calls, ours, [suspect]):
@@ -129,36 +136,34 @@ def _by_timing(outage: Outage, subject: Subject, ours: Sequence[Line], theirs: S
         known = set(filter(None, map(owner, outage.subjects)))
         if known and owner(subject) and owner(subject) not in known:
             return ""
-    timeline = outage.incident.report.timeline if outage.incident.report else []
-    first_moves: dict[str, int] = {}
-    for line in filter(lambda line: line.type == "finding", timeline):
-        first_moves.setdefault(line.component, line.time)
-    deployed = {
-        line.component
-        for line in timeline
-        if line.type == "event" and 0 <= first_moves.get(line.component, 0) - line.time <= SPREAD_SECONDS
-    }
+    deployed = _moved_after_own_event(outage.incident.report) if outage.incident.report else set()
     own = {line.component for line in theirs}
     rest = {outage.incident.suspect, *(name for line in ours for name in (line.component, line.explained_by))} - own
     return "" if deployed & own and deployed & rest else BY_TIMING
 
 
+def _moved_after_own_event(report: Report) -> set[str]:
+    first_moves = {line.component: line.time for line in reversed(report.findings)}
+    events = (line for line in report.timeline if line.type == "event")
+    return {one.component for one in events if 0 <= first_moves.get(one.component, 0) - one.time <= SPREAD_SECONDS}
+
+
 def doubt_about(outage: Outage, subject: Subject) -> str:
     """For an alert that joins `BY_TIMING`: its own change, which is all that its readers can rely on."""
-    line = _leading(_lines_of(subject, _in_force(outage.incident.report)))
-    return f"{line.component} may be a separate outage: only timing ties it to the rest. Its own change: {line.text}."
+    line = _leading(lines_of(subject, _in_force(outage.incident.report)))
+    maybe = "not be behind the first page" if line.component == outage.incident.suspect else "be a separate outage"
+    return f"{line.component} may {maybe}: only timing ties them. Its own change: {line.text}."
 
 
 def is_any_still_failing(report: Report, alerts: Sequence[Alert], aliases: Aliases) -> bool:
     """Whether a later alert's component is. A report's own `recovered` speaks for the first alert and the suspect."""
     subjects = [subject_of(alert, aliases) for alert in alerts]
-    findings = [line for line in report.timeline if line.type == "finding"]
-    later = (_lines_of(subject, findings) for subject in subjects if subject.name != subjects[0].name)
+    later = (lines_of(subject, report.findings) for subject in subjects if subject.name != subjects[0].name)
     return any(own and not _leading(own).recovered for own in later)
 
 
 def _in_force(report: Report | None) -> list[Line]:
-    return [line for line in report.timeline if line.type == "finding" and not line.recovered] if report else []
+    return [line for line in report.findings if not line.recovered] if report else []
 
 
 def _on_one_path(calls: nx.DiGraph, ones: Sequence[str], others: Sequence[str]) -> bool:
@@ -167,16 +172,15 @@ def _on_one_path(calls: nx.DiGraph, ones: Sequence[str], others: Sequence[str]) 
 
 
 def _is_called(subject: Subject, component: str) -> bool:
-    return any(
-        is_called(component.lower(), name.lower()) for name in ([subject.name] if subject.name else subject.mentions)
-    )
+    names = [subject.name] if subject.name else subject.mentions
+    return any(is_called(component.lower(), name.lower()) for name in names)
 
 
 def _known_as(subject: Subject, calls: nx.DiGraph) -> list[str]:
     return [component for component in calls if _is_called(subject, component)]
 
 
-def _lines_of(subject: Subject, lines: Sequence[Line]) -> list[Line]:
+def lines_of(subject: Subject, lines: Sequence[Line]) -> list[Line]:
     return [line for line in lines if _is_called(subject, line.component)]
 
 

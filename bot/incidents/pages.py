@@ -60,12 +60,8 @@ def attach_pages(session: Session, now: float) -> None:
         # With no webhook, nothing else tells that an alert that is already known has fired again.
         if incident.opened_at > now - OLDEST_SECONDS:
             wake(session, incident, now)
-        # Deleting its summary twice stopped it, and a pointer would lead nowhere.
-        if deleted := incident.state == "stopped" and not incident.stopped_by and not doubt:
-            incident.state, incident.closed_at = "open", None
-            refresh(session, incident, now)
         # A page that may be another outage's must not be given this one's verdict.
-        if deleted or (not incident.thread_ts and incident.state == "open" and not doubt):
+        if not incident.thread_ts and incident.state == "open" and not doubt:
             incident.channel, incident.thread_ts, incident.permalink = stored.channel, stored.page.thread, ""
         request(session, "deliver", incident.id, now)
 
@@ -98,7 +94,7 @@ def _tie(runtime: Runtime, page: StoredPage, match: Match) -> None:
             session.delete(stand_in)
         if stand_in and stand_in.incident_id and rows[0].incident_id is None:
             incident = session.get_one(Incident, stand_in.incident_id)
-            rows[0].incident_id = incident.id
+            rows[0].incident_id, rows[0].doubt = incident.id, stand_in.doubt
             if incident.state == "open":
                 refresh(session, incident, now)
 

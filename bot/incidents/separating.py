@@ -1,15 +1,18 @@
 """Taking apart two outages that only timing tied together, on a person's word."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from bot.errors import InputError
-from bot.incidents.lifecycle import refresh
+from bot.incidents.lifecycle import LONGEST_SECONDS, refresh
+from bot.incidents.outages import lines_of
 from bot.incidents.pages import attach_pages
 from bot.incidents.subjects import subject_of
-from bot.investigate.scope import Aliases, is_called
+from bot.investigate.report import Line
+from bot.investigate.scope import Aliases
 from bot.investigate.snapshot import Snapshot
 from bot.investigate.wording import listed
 from bot.store.models import Incident, StoredAlert, StoredPage
@@ -23,19 +26,23 @@ def separate(session: Session, incident: Incident, alert_id: int, aliases: Alias
     doubt = next((row.doubt for row in alerts if row.id == alert_id), "")
     if not doubt:
         raise InputError("Those two have already been separated.")
+    if incident.state == "closed" or now > incident.active_at + LONGEST_SECONDS:
+        raise InputError("That incident is over. To look at its moment again, pick What changed? from the page's menu.")
     leaving = [row for row in alerts if row.doubt == doubt]
-    theirs = {subject_of(row.alert, aliases).name for row in leaving}
-    ours = {subject_of(row.alert, aliases).name for row in alerts if not row.doubt}
-    if not any(is_called(incident.suspect, name) for name in theirs):
-        ours.add(incident.suspect)
+    findings = incident.report.findings if incident.report else []
+    theirs, ours = (_changes(rows, findings, aliases) for rows in (leaving, [row for row in alerts if not row.doubt]))
+    # Nobody has said whose the suspect is. If its symptoms do not tell either, it stays in both summaries.
+    suspects = [line for line in findings if line.component == incident.suspect and line not in theirs + ours]
+    if len(alike := [side for side in (theirs, ours) if _kinds(side) & _kinds(suspects)]) == 1:
+        alike[0] += suspects
     own = Incident(
         opened_at=now,
         active_at=now,
         at=max(incident.at, min(leaving[0].started, int(now))),
         environment=incident.environment,
-        elsewhere=sorted({*incident.elsewhere, *ours} - theirs - {""}),
+        elsewhere=_apart(incident.elsewhere, ours, theirs),
     )
-    incident.elsewhere = sorted({*incident.elsewhere, *theirs} - ours - {""})
+    incident.elsewhere = _apart(incident.elsewhere, theirs, ours)
     session.add(own)
     session.flush()
     for row in leaving:
@@ -50,17 +57,27 @@ def without_other_outages(snapshot: Snapshot, elsewhere: list[str]) -> Snapshot:
     if not elsewhere:
         return snapshot
     case = snapshot.case
-    names = {series.component for series in case.frame.series} | {event.component for event in case.events}
-    gone = {name for name in names if any(is_called(name, other) for other in elsewhere)}
-    rows = [
-        row for row, one in enumerate(case.frame.series) if one.component not in gone or one.key == case.alert_series
-    ]
-    events = [event for event in case.events if event.component not in gone]
+    paged = case.alert_series
+    rows = [row for row, one in enumerate(case.frame.series) if one.component not in elsewhere or one.key == paged]
+    events = [event for event in case.events if event.component not in elsewhere]
     return replace(
         snapshot,
         case=replace(case, frame=case.frame.take(rows), events=events),
         left_out=[*snapshot.left_out, f"{listed(elsewhere)}, marked as not related"],
     )
+
+
+def _changes(rows: Sequence[StoredAlert], findings: Sequence[Line], aliases: Aliases) -> list[Line]:
+    subjects = {subject_of(row.alert, aliases) for row in rows}
+    return [line for subject in subjects for line in lines_of(subject, findings)]
+
+
+def _kinds(lines: Sequence[Line]) -> set[str]:
+    return {line.kind for line in lines}
+
+
+def _apart(already: Sequence[str], others: Sequence[Line], own: Sequence[Line]) -> list[str]:
+    return sorted({*already, *(line.component for line in others)} - {line.component for line in own})
 
 
 def _move_pages(session: Session, old: Incident, new: Incident, alert_ids: list[int], now: float) -> None:

@@ -8,6 +8,7 @@ from bot.alerts.alert import Alert
 from bot.investigate.scope import (
     CLUSTER_LABELS,
     ENVIRONMENT_LABELS,
+    HOST_LABELS,
     REHEARSALS,
     Aliases,
     conflict,
@@ -20,7 +21,6 @@ from bot.slack.matching import FILLER, words
 # A page has no map to tell which database or machine is behind an exporter.
 COLLECTOR = re.compile(rf"{REPORTERS.pattern}|exporter|blackbox|^nodes?$")
 WORKLOAD_LABELS = ("statefulset", "daemonset")
-HOST_LABELS = ("node", "nodename", "host", "hostname", "InstanceId")
 TITLE_STAGES = {"production", "staging", "development"}  # in a title, "test" or "preview" is seldom a stage
 
 

@@ -7,7 +7,7 @@ from msgspec import structs
 from sqlalchemy.exc import OperationalError
 from sqlalchemy.orm import Session
 
-from bot.errors import WhatchangedError
+from bot.errors import WhatchangedError, unforeseen
 from bot.incidents import lifecycle, queries
 from bot.incidents.fading import with_faded_change
 from bot.incidents.mutes import with_mutes
@@ -34,7 +34,6 @@ from bot.tasks.runtime import Runtime
 
 log = logging.getLogger(__name__)
 
-MOST_ATTEMPTS = 3  # a pull that keeps killing its worker is reported, and rested until the next refresh
 CHART_SECONDS = 300  # each chart is a file that stays in the workspace
 RANKING_KEPT = 100  # every task reads the report, and the snapshot can give the rest again
 
@@ -69,7 +68,7 @@ def update_incident(runtime: Runtime, incident_id: int) -> float | None:
 
 
 def _attempt(runtime: Runtime, incident: Incident, request: Request, now: float) -> Outcome:
-    if pending.attempts(runtime.engine, "investigate", incident.id) > MOST_ATTEMPTS:
+    if pending.keeps_dying(runtime.engine, "investigate", incident.id):
         return Outcome(pulled=True, failure="the investigation keeps being cut short. The bot may be out of memory.")
     try:
         return _investigate(runtime, incident, request, now)
@@ -79,7 +78,7 @@ def _attempt(runtime: Runtime, incident: Incident, request: Request, now: float)
         raise
     except Exception as error:
         log.exception("the investigation failed", extra={"incident": incident.id})
-        return Outcome(pulled=True, failure=f"an error in the bot ({type(error).__name__}). Its log has the details.")
+        return Outcome(pulled=True, failure=unforeseen(error))
 
 
 def _investigate(runtime: Runtime, incident: Incident, request: Request, now: float) -> Outcome:

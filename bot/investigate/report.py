@@ -79,3 +79,7 @@ class Report(msgspec.Struct, frozen=True, kw_only=True):
     muted: int = 0
     calls: list[tuple[str, str]] = []
     series_ranking: list[str] = []
+
+    @property
+    def findings(self) -> list[Line]:
+        return [line for line in self.timeline if line.type == "finding"]

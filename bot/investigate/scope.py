@@ -17,8 +17,12 @@ CLUSTER_LABELS = (
     *("cluster", "cluster_name", "k8s_cluster", "k8s_cluster_name", "k8s.cluster.name"),
     *("kube_cluster_name", "kubernetes_cluster"),
 )
-COMPONENT_LABELS = ("exported_service", "workload", "deployment", "service", "service_name", "app", "component", "job")
+COMPONENT_LABELS = (
+    *("exported_service", "workload", "deployment", "service", "service_name", "service.name"),
+    *("app", "component", "job"),
+)
 """In the order in which they are trusted to name the component."""
+HOST_LABELS = ("node", "nodename", "host", "hostname", "InstanceId")
 REHEARSALS = {"staging", "development", "test", "qa", "uat", "preview", "preprod", "pre", "nonprod", "sandbox"}
 """Words that mark an environment as not production."""
 SPELLINGS = {

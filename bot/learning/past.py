@@ -57,7 +57,7 @@ def remember(session: Session, incident: Incident, report: Report, snapshot: Sna
 
 def charted_lines(report: Report) -> list[Line]:
     """Every finding, after the signal that paged if that is not among them."""
-    findings = [line for line in report.timeline if line.type == "finding"]
+    findings = report.findings
     paged = report.paged_signal
     return [paged, *findings] if paged and all(line.key != paged.key for line in findings) else findings
 
@@ -137,7 +137,7 @@ def _traits(report: Report) -> set[str]:
     """The suspect, and which way each of the leading findings went. Hashed, since names may be too long to index."""
     if report.verdict != "changed":
         return set()
-    findings = sorted((line for line in report.timeline if line.type == "finding"), key=lambda line: line.rank)
+    findings = sorted(report.findings, key=lambda line: line.rank)
     traits = [("suspect", suspect.component) for suspect in report.suspects[:1]]
     for line in findings[:SHOWN]:
         what = line.metrics[0] if line.kind in ("other", "saturation") and line.metrics else line.kind

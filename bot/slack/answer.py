@@ -8,7 +8,7 @@ from functools import partial
 from sqlalchemy.exc import OperationalError
 from sqlalchemy.orm import Session
 
-from bot.errors import WhatchangedError
+from bot.errors import WhatchangedError, unforeseen
 from bot.slack import clicks, feedback, orders, questions
 from bot.slack.access import showing_refusal
 from bot.slack.calls import Later, NoAnswer, Refused
@@ -26,7 +26,6 @@ from bot.tasks.runtime import Runtime
 log = logging.getLogger(__name__)
 
 PATIENCE_SECONDS = 1800  # as long as a response URL lives
-MOST_ATTEMPTS = 3
 
 Effect = Callable[[Session, float], Reply | None]
 """Runs in a write transaction, at the time given."""
@@ -65,7 +64,7 @@ def _act_or_explain(
         problem = str(error)
     except Exception as error:
         log.exception("could not answer", extra={"interaction": interaction.id})
-        problem = f"That failed with an error in the bot ({type(error).__name__}). Its log has the details."
+        problem = f"That failed with {unforeseen(error)}"
     _apply(runtime, interaction, lambda session, now: private(problem))
 
 
@@ -99,7 +98,7 @@ def _prepare(runtime: Runtime, interaction: Interaction) -> Effect:
 
 
 def _prepare_slowly(runtime: Runtime, interaction: Interaction) -> Effect:
-    if pending.attempts(runtime.engine, "look_up", interaction.id) > MOST_ATTEMPTS:
+    if pending.keeps_dying(runtime.engine, "look_up", interaction.id):
         raise WhatchangedError("I tried that several times and could not finish. The bot's log says why.")
     asked, wanted = interaction.asked, _wanted(runtime, interaction)
     if isinstance(wanted, Mute):

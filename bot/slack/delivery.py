@@ -50,8 +50,7 @@ def deliver_incident(runtime: Runtime, incident_id: int) -> float | None:
     try:
         return _deliver(runtime, incident)
     except Deleted as deleted:
-        # Once may be a slip. Twice, the summary is not wanted.
-        if deleted.times > 1:
+        if deleted.times >= lifecycle.UNWANTED_AFTER:
             with writing(runtime.engine) as session:
                 lifecycle.stop(session, session.get_one(Incident, incident_id), "", now)
         return now
@@ -81,7 +80,7 @@ def _deliver(runtime: Runtime, incident: Incident) -> float | None:
         posts = {post.key: post for post in session.scalars(select(Post).filter_by(incident_id=incident.id))}
         render = summary_renderer(session, runtime.config, incident, similar, runtime.clock())
     earlier = posts.get(spot.key)
-    if earlier and earlier.deletions > 1:
+    if earlier and earlier.deletions >= lifecycle.UNWANTED_AFTER:
         return None
     summary, again_at = _place_summary(runtime, incident, spot, render)
     if not incident.permalink or not earlier or earlier.ts != summary.ts:

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
 from bot.alerts.alert import Alert
+from bot.investigate.scope import CLUSTER_LABELS, COMPONENT_LABELS, ENVIRONMENT_LABELS, HOST_LABELS
 from bot.slack.pages import Page
 
 CLOCK_SKEW = 120
@@ -13,8 +14,8 @@ RESOLVED_LAG = 900
 """A notification can trail its alert's end by a few group intervals."""
 SAME_MOMENT = 180
 """How long an alert takes to become a PagerDuty page: the group wait, and the pager's own delay."""
-SUBJECT_LABELS = ("service", "app", "component", "workload", "deployment", "job", "host", "node", "instance", "pod")
-IDENTITY_LABELS = ("cluster", "env", "environment", "namespace", *SUBJECT_LABELS)
+SUBJECT_LABELS = (*COMPONENT_LABELS, *HOST_LABELS, "instance", "pod")
+IDENTITY_LABELS = (*CLUSTER_LABELS, *ENVIRONMENT_LABELS, "namespace", *SUBJECT_LABELS)
 FILLER = frozenset({"a", "alert", "alerts", "at", "for", "in", "is", "of", "on", "the"})
 
 

@@ -26,6 +26,7 @@ def investigate(interaction: Interaction, command: commands.Investigate, session
     known = incident_at(session, asked.channel, asked.thread_ts)
     on_its_page = asked.kind == "shortcut" and asked.message_ts == asked.thread_ts
     if known and (on_its_page or command == commands.Investigate()):
+        lifecycle.restore(session, known, now)
         lifecycle.refresh(session, known, now)
         return private("I am already following this one, and am refreshing its summary now.")
     # In an incident's thread, a question is about that incident's moment and environment unless it says otherwise.

@@ -9,6 +9,7 @@ from bot.store.base import Base
 from bot.store.database import reading, writing
 
 LONGEST_RETRY_SECONDS = 30
+MOST_ATTEMPTS = 3
 REQUESTED = "requested"
 
 
@@ -75,6 +76,8 @@ def finish(engine: Engine, task: str, subject: int, again_at: float | None) -> N
                 session.delete(pending)
 
 
-def attempts(engine: Engine, task: str, subject: int) -> int:
+def keeps_dying(engine: Engine, task: str, subject: int) -> bool:
+    """Whether the running task should report that, instead of taking down one more worker."""
     with reading(engine) as session:
-        return session.scalar(select(Pending.attempts).filter_by(task=task, subject=subject)) or 0
+        attempts = session.scalar(select(Pending.attempts).filter_by(task=task, subject=subject))
+    return (attempts or 0) > MOST_ATTEMPTS

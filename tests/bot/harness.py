@@ -161,6 +161,13 @@ class Bot:
     def page(self, title="[FIRING:1] CheckoutLatency checkout", **details):
         return self.slack.page(title, at=self.now, **details)
 
+    def fire(self, name, service):
+        """A webhook and its page, and time to place them. Returns the page."""
+        self.webhook(self.alert(name, service=service))
+        page = self.page(f"[FIRING:1] {name} {service}")
+        self.run(20)
+        return page
+
     def paged(self):
         """The outage, its webhook and its page. Returns the page and the summary."""
         self.outage()

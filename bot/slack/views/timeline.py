@@ -47,7 +47,7 @@ def timeline(report: Report, state: IncidentState, lines: Sequence[Line], room: 
 def alarm_controls(report: Report, state: IncidentState) -> list[Block]:
     """A false alarm of the watch often leaves no finding, and that is when Noise is needed most."""
     alarmed = report.paged_signal
-    if not (state.by_watch and alarmed) or any(line.paged and line.type == "finding" for line in report.timeline):
+    if not (state.by_watch and alarmed) or any(line.paged for line in report.findings):
         return []
     return [*context(_responses(alarmed, state, report.time)), actions(*_label_buttons(alarmed, state))]
 

@@ -1,7 +1,10 @@
+from collections import Counter
+
 import pytest
 from msgspec.structs import replace
 
 from bot.alerts.alert import Alert
+from bot.incidents.outages import STORM
 from bot.incidents.subjects import subject_of
 from bot.investigate.scope import Aliases
 from bot.store.models import StoredAlert
@@ -78,6 +81,7 @@ def test_a_storm_makes_one_summary_and_an_unrelated_outage_another(bot, slack):
         if second == 25:
             bot.webhook(bot.alert("DiskFull", job="node", instance="db-1:9100"))
         bot.run(1.2)
+        assert second != 31 or len(bot.all()) == 2  # it does not wait for the storm to end
     bot.run(30)
     assert len(bot.all(StoredAlert)) == 1001 and len(bot.all()) == 2
     replies = [reply for page in pages for reply in slack.replies(page)]
@@ -85,11 +89,35 @@ def test_a_storm_makes_one_summary_and_an_unrelated_outage_another(bot, slack):
     assert all(len(slack.replies(page)) <= 1 for page in pages) and len(slack.messages()) == 12
 
 
-def test_a_storm_of_alerts_with_nothing_in_common_is_still_one_incident(bot):
-    for second in range(10):
-        bot.webhook(*(bot.alert(f"Rule{second}x{number}", service=f"s{second}x{number}") for number in range(4)))
-        bot.run(0.3)
+@pytest.mark.parametrize(("together", "gap", "most"), [(4, 0.3, 1), (1, 1, 1), (1, 7, STORM)])
+def test_a_storm_of_alerts_with_nothing_in_common_is_recognised(bot, together, gap, most):
+    for first in range(0, 20, together):
+        bot.webhook(*(bot.alert(f"Rule{n}", service=f"s{n}", team=f"t{n}") for n in range(first, first + together)))
+        bot.run(gap)
     bot.run(20)
+    assert 1 <= len(bot.all()) <= most and all(row.incident_id for row in bot.all(StoredAlert))
+
+
+@pytest.mark.parametrize("led", [True, False], ids=["after its first alert", "all at once"])
+def test_a_storm_takes_in_neither_an_earlier_nor_a_later_outage(bot, led):
+    bot.webhook(bot.alert("DiskFull", job="node", instance="db-1:9100"))
+    bot.run(720)
+    bot.outage()
+    if led:
+        bot.fire("CheckoutLatency", "checkout")
+    bot.webhook(*(bot.alert("HighErrors", service=f"s{number}") for number in range(40)))
+    bot.run(300)
+    bot.webhook(*(bot.alert("CertExpiry", service=f"vpn{number}") for number in range(3)))
+    bot.run(30)
+    assert Counter(row.incident_id for row in bot.all(StoredAlert)) == {1: 1, 2: 40 + led, 3: 3}
+
+
+def test_alerts_that_were_stored_just_before_a_restart_still_share_an_incident(bot):
+    bot.outage()
+    for service in ("checkout", "payments", "frontend"):
+        bot.webhook(bot.alert(f"{service} is slow", service=service))
+    bot.skip(60)
+    bot.run(30)
     assert len(bot.all()) == 1
 
 

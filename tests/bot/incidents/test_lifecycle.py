@@ -205,3 +205,10 @@ def test_an_incident_that_is_still_open_is_not_an_earlier_one_like_it(bot, slack
     bot.run(60)
     bot.ask("checkout")
     assert "Look first" in slack.messages()[-1]["text"] and "Looks like" not in text_of(slack.messages()[-1])
+
+
+def test_a_page_in_a_step_that_is_still_filling_is_looked_at_again_when_it_ends(bot):
+    bot.now += 10
+    bot.paged()
+    bot.run(110)
+    assert [request.until - request.at for request in bot.world.requests] == [0, 25, 85]

@@ -2,7 +2,9 @@
 
 import pytest
 
+from bot.alerts.alert import Alert
 from bot.incidents.intake import receive
+from bot.store.models import StoredAlert
 from detectors.case import ChangeEvent
 from tests.fakes.slack import text_of
 
@@ -14,10 +16,7 @@ def search(bot):
 
 
 def page_search(bot, name="SearchErrors"):
-    bot.webhook(bot.alert(name, service="search"))
-    page = bot.page(f"[FIRING:1] {name} search")
-    bot.run(20)
-    return page
+    return bot.fire(name, "search")
 
 
 @pytest.mark.parametrize("label", ["namespace", "team"])
@@ -78,3 +77,42 @@ def test_not_related_gives_each_its_own_summary(bot, slack, search, where):
     search.end = float("inf")
     bot.skip(600)
     assert "Recovered" in summary["text"] and "Recovered" not in own["text"]
+
+
+def test_a_suspect_that_could_be_either_outages_stays_in_both(bot, slack):
+    bot.world.calls = []
+    bot.fault("index", factor=40, ago=330)
+    bot.fault("search", factor=8, ago=270)
+    bot.fault("checkout", factor=6, ago=210)
+    bot.fire("CheckoutLatency", "checkout")
+    bot.click(slack.replies(page_search(bot))[0], "Not related")
+    assert [one.elsewhere for one in bot.all()] == [["search"], ["checkout"]]
+
+
+def test_another_senders_alert_and_a_later_cause_go_with_the_separated_one(bot, search):
+    bot.fault("index", "error_ratio", 12)
+    _, summary = bot.paged()
+    page_search(bot)
+    bot.webhook(Alert(sender="pagerduty", key="Q1", name="[FIRING:1] SearchErrors search", started=int(bot.now)))
+    bot.run(20)
+    bot.click(summary, "Not related")
+    bot.fire("IndexErrors", "index")
+    assert [row.incident_id for row in bot.all(StoredAlert)] == [1, 2, 2, 2]
+
+
+def test_a_page_with_only_a_title_keeps_its_doubt_when_its_webhook_comes(bot, slack, search):
+    bot.paged()
+    alert = bot.alert("Search errors", service="search")
+    page = bot.page("[FIRING:1] Search errors search")
+    bot.run(10)
+    bot.webhook(alert)
+    bot.run(70)
+    assert "separate outage" in slack.replies(page)[0]["text"]
+
+
+def test_an_incident_that_is_over_is_not_taken_apart(bot, slack, search):
+    _, summary = bot.paged()
+    page_search(bot)
+    bot.now += 86400
+    bot.click(summary, "Not related")
+    assert "is over" in text_of(slack.ephemerals[-1]) and len(bot.all()) == 1

@@ -101,7 +101,8 @@ def test_the_words_are_there_before_the_chart_is_uploaded(bot, slack):
     assert shown == [summary["text"]] and has_chart(summary)
 
 
-def test_a_deleted_summary_comes_back_once_and_then_only_for_a_new_page(bot, slack):
+@pytest.mark.parametrize("wanted", ["page", "alert", "mention"])
+def test_a_deleted_summary_comes_back_once_and_then_only_when_wanted(bot, slack, wanted):
     page, summary = bot.paged()
     slack.delete(summary)
     bot.run(65)
@@ -109,9 +110,25 @@ def test_a_deleted_summary_comes_back_once_and_then_only_for_a_new_page(bot, sla
     slack.delete(again)
     bot.run(300)
     assert slack.messages() == [] and bot.all()[0].state == "stopped"
-    again = bot.page()
+    {
+        "page": bot.page,
+        "alert": lambda: bot.webhook(bot.alert("CheckoutDown", service="checkout")),
+        "mention": lambda: bot.ask("", thread=page),
+    }[wanted]()
     bot.run(5)
-    assert [SUSPECT in reply["text"] for reply in slack.replies(again)] == [True] == [one.id == 1 for one in bot.all()]
+    assert [SUSPECT in reply["text"] for reply in slack.replies(page)] == [True]
+    assert [one.state for one in bot.all()] == ["open"] and len(slack.messages()) == 1 + (wanted == "page")
+
+
+def test_a_summary_that_was_deleted_after_its_close_returns_for_a_relapse(bot, slack):
+    _, summary = bot.paged()
+    slack.delete(summary)
+    bot.run(65)
+    bot.mend()
+    bot.run(1300)
+    slack.delete(slack.messages()[0])
+    bot.outage()
+    assert slack.replies(bot.fire("CheckoutLatency", "checkout")) and bot.all()[0].state == "open"
 
 
 def test_an_archived_channel_sends_the_summary_to_the_configured_one(bot, slack):
