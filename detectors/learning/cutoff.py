@@ -5,8 +5,8 @@ import numpy as np
 from detectors.frame import Floats
 from detectors.learning.accuracy import Preference, Truth, openings
 
-DEFAULT = 0.45
-"""The best cut-off for calibrated votes is half the F1 that they reach, so a little under a half."""
+DEFAULT = 0.4
+"""The best cut-off for calibrated votes is half the F1 that they reach, which is about 0.8."""
 CANDIDATES = np.linspace(0.05, 0.95, 37)
 SMOOTHING = 0.8
 """The weight of the last period's best cut-off in the next prediction, as in the paper."""

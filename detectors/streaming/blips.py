@@ -44,6 +44,8 @@ HEAVY_TAIL = 0.25
 """How much faster than a normal tail's that limit must follow the budget, as a power."""
 RECORD = 1.15
 """Times the record: a lone point this large is news whatever the tail."""
+RECORD_AGE = 10 * DAY
+"""A cubic tail breaks a younger record more often than the budget allows, so it must be broken by more."""
 
 
 @compiled
@@ -79,7 +81,11 @@ def temper(
         youth, tail = max(1 - row["count"] * step / YOUNG, 0.0), min(max(row["rate"] / light - 1, 0.0), 1.0)
         both = min(abs(shown), abs(row["single"])) if shown * row["single"] > 0 else 0.0
         twice = min(size, SHOWN * both) / (1 + TWICE * youth)
-        once = max(size / heavy**tail, min(size, novelty[series, column] / RECORD)) / (1 + ONCE * youth**2)
+        once = size
+        if tail > 0:
+            record = max(RECORD, np.cbrt(RECORD_AGE / (row["count"] * step)))
+            once = max(size / heavy**tail, min(size, novelty[series, column] / record))
+        once /= 1 + ONCE * youth**2
         # The first events of a sparse series have nothing to be measured against.
         tempered[series, column] = twice if youth > 0 and 2 * row["moves"] < row["count"] else max(once, twice)
         row["moves"] += values[series, column] != row["value"]

@@ -36,6 +36,8 @@ SETTLED = 5 * HOUR
 """How long a series must have been off before retraining takes that as its new normal."""
 SHOWN = 3.0
 """For the health score, a series is at most this many times as far off as its newest bucket alone shows."""
+BLOCK_CELLS = 500_000
+"""Read at once. The detectors need some 400 bytes for each."""
 LARGEST_VALUE = 1e30
 """Memories are single precision."""
 QUARTER_HOUR = 900
@@ -95,8 +97,9 @@ class Monitor:
         readings.actual[: len(series)] = np.where(np.abs(values) < LARGEST_VALUE, values, np.nan)
         known, absorbed = traits(series, self.step), []
         places = {key: place for place, key in enumerate(readings.keys)}
-        cuts = [0, *(1 + np.flatnonzero(np.diff(times // self.period))).tolist(), len(times)]
-        for start, stop in pairwise(cuts):
+        retrainings = 1 + np.flatnonzero(np.diff(times // self.period))
+        blocks = range(0, len(times), max(BLOCK_CELLS // max(len(places), 1), 1))
+        for start, stop in pairwise(sorted({*blocks, *retrainings.tolist(), len(times)})):
             if self.last is not None and times[start] // self.period > self.last // self.period:
                 absorbed += self.retrain()
             self._owners |= given
@@ -165,7 +168,7 @@ class Monitor:
         return {"series": self._series, "components": self._components}
 
     def _read(self, readings: Readings, rows: Ints, columns: slice, muted: Flags) -> None:
-        """Fill in the columns between two retrainings. `rows` gives each known series' row in the readings."""
+        """Fill in the columns of one block. `rows` gives each known series' row in the readings."""
         series, times, values = self._series, readings.times[columns], readings.actual[rows, columns]
         block = bank.observe(series, values, times, wall_clock(times, self.zone), self.step, self.budget)
         verdicts = bank.run(series, block, self.budget)

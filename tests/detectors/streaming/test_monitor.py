@@ -39,6 +39,14 @@ def test_tick_by_tick_equals_one_scan_across_a_restart(seed, step, restart):
     assert [key for tick in ticks for key in tick.absorbed] == whole.absorbed
 
 
+def test_a_wide_frame_is_read_in_blocks_that_change_nothing(monkeypatch):
+    values = noise(600, 5)
+    values[:3, 500:] += 50
+    whole = watch(values)
+    monkeypatch.setattr(module, "BLOCK_CELLS", 35)
+    np.testing.assert_allclose(watch(values).health, whole.health, 1e-9, 1e-9)
+
+
 def noises(points):
     rng, shape = np.random.default_rng(1), (6, points)
     wandering = rng.normal(size=shape)
