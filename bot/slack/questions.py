@@ -111,8 +111,9 @@ def find_mute(runtime: Runtime, asked: Asked, command: commands.Mute) -> Mute:
             f"A mute covers a whole metric of a component, in one environment. It cannot follow {others[0]}."
         )
     component = known_component(runtime.config, command.component)
-    found = find_series(runtime.config, [component, *command.metric.split()], now - HOUR, now, labels=labels).series
-    found = [series for series in found if series.component == component]
+    words = [component, *command.metric.split()]
+    matches = find_series(runtime.config, words, now - HOUR, now, labels=labels, buckets=True)
+    found = [series for series in matches.series if series.component == component]
     if not found:
         raise InputError(f'{component} has no metric that matches "{command.metric}".')
     names = list(dict.fromkeys(series.name for series in found))

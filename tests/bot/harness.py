@@ -82,9 +82,9 @@ class World:
         )
         return Snapshot(case, Rule(first.name, ">", 0.3) if paged else None)
 
-    def find_series(self, config, words, start, end, labels=None):
+    def find_series(self, config, words, start, end, labels=None, buckets=False):
         frame = self.frame(start, end)
-        if not (rows := match_series(frame.series, words)):
+        if not (rows := match_series(frame.series, words, buckets=buckets)):
             raise InputError(f"No metric matches {' '.join(words)}")
         return frame.take(rows)
 

@@ -1,5 +1,6 @@
 import io
 import zipfile
+from dataclasses import replace
 
 import pytest
 
@@ -89,6 +90,14 @@ def test_mutes_are_made_listed_and_ended_by_typing(bot, slack):
     assert "1 muted" in text_of(summary) and "payments" in bot.ask("mutes")
     assert "Unmuted payments" in bot.ask("unmute payments")
     assert "Nothing is muted" in bot.ask("mutes") and "muted" not in text_of(summary)
+
+
+def test_a_typed_mute_of_latency_covers_its_histogram(bot, monkeypatch):
+    frame = bot.world.frame(int(bot.now) - 3600, int(bot.now))
+    bucket = replace(frame.series[0], key="bucket", name="latency_seconds_bucket", component="payments", mix="le")
+    monkeypatch.setattr(bot.world, "frame", lambda *_: replace(frame, series=[bucket, *frame.series[1:]]))
+    bot.ask("mute payments latency")
+    assert set(bot.all(Mute)[0].metrics) == {"latency_seconds", "latency_seconds_bucket"}
 
 
 def test_a_mute_made_ahead_of_a_change_hides_it(bot, slack):
