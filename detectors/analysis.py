@@ -121,4 +121,6 @@ def _by_change(signals: Signals, found: Search, changed: dict[int, Change]) -> l
     rows = [row for row, change in changed.items() if change.onset < signals.frame.times[found.page]]
     distance[rows] = np.maximum(distance, found.best.move / (found.best.peak_reach + spread))[rows]
     distance[[row for row, change in changed.items() if change.shape in ("vanished", "mix")]] = np.inf
+    # Buckets only repeat what their percentiles say.
+    distance[[one.histogram for one in signals.frame.series]] = 0
     return list(np.argsort(-distance, kind="stable").tolist())

@@ -81,7 +81,8 @@ class Components:
         self.symptoms: Floats = self.by_kind[:, SYMPTOMS].sum(axis=1)
         self.local = self.own - self.symptoms
         self.own_trouble: Flags = self.down | (self.local > self.symptoms)
-        self.only_slow: Flags = self.changed & (self.own < (1 + MINOR) * self.by_kind[:, LATENCY])
+        slower = self._any(changed & (kind == LATENCY))
+        self.only_slow: Flags = slower & (self.own < (1 + MINOR) * self.by_kind[:, LATENCY])
 
         timed = (signals.kind == LATENCY) & (signals.last >= 0)
         self.timed = self._any(timed)

@@ -83,7 +83,7 @@ def describe_absence(signals: Signals, row: int, column: int) -> Change:
 
 
 def _foot(signals: Signals, comparison: Comparison, facts: Facts) -> tuple[Ints, Floats]:
-    """The onset and the level before it. Where the search cut into a steady climb, both are taken from its foot."""
+    """The onset and the level before it. Where the search cut into the change, both are taken from its foot."""
     rows, onset = facts.rows, facts.onset.copy()
     before, start = comparison.before[rows], comparison.split[rows]
     for _ in range(LONGEST_CLIMB):
@@ -93,12 +93,14 @@ def _foot(signals: Signals, comparison: Comparison, facts: Facts) -> tuple[Ints,
         if not climbing.any():
             break
         start -= climbing
-    inside = facts.changed & facts.sustained & (comparison.split[rows] - start > LEVEL_POINTS // 2)
-    for foot in np.unique(start[inside]).tolist():
+    inside = facts.sustained & (comparison.split[rows] - start > LEVEL_POINTS // 2)
+    start = np.where(inside, np.minimum(start, onset), onset)
+    early = facts.changed & (start < comparison.split[rows])
+    for foot in np.unique(start[early]).tolist():
         level = median(signals.levels[rows, max(0, foot - LEVEL_POINTS) : foot])
-        lower = (before - level) * comparison.sign[rows] > 2 * CLIMBING * comparison.move[rows]
-        here = inside & (start == foot) & lower
-        onset[here], before[here] = onset[here].clip(max=foot), level[here]
+        lower = (before - level) * comparison.sign[rows] > CLIMBING * comparison.move[rows]
+        here = early & (start == foot) & lower
+        onset[here], before[here] = foot, level[here]
     return onset, before
 
 

@@ -22,8 +22,11 @@ def fold(case: Case, changes: Mapping[int, Change], evidence: Floats, ranking: R
     series = case.frame.series
     groups = defaultdict(list)
     for row, change in changes.items():
-        topic = {"vanished": "vanished", "mix": f"mix {series[row].mix}"}.get(change.shape, series[row].kind.value)
-        groups[series[row].component, topic].append(row)
+        one = series[row]
+        topic = "vanished" if change.shape == "vanished" else one.kind.value
+        if change.shape == "mix" and not one.histogram:
+            topic = f"mix {one.mix}"
+        groups[one.component, topic].append(row)
     metrics = {(series[row].component, series[row].name) for row in changes}
     siblings = defaultdict(list)
     for row, one in enumerate(series):
@@ -32,9 +35,10 @@ def fold(case: Case, changes: Mapping[int, Change], evidence: Floats, ranking: R
 
     scores = {suspect.component: suspect.score for suspect in ranking.suspects}
     least = min(scores.values(), default=1)
-    rounded, weighed = evidence.round(9).tolist(), []
+    paged, rounded, weighed = case.paged_row, evidence.round(9).tolist(), []
     for (component, topic), rows in groups.items():
-        rows.sort(key=lambda row: (series[row].key != case.alert_series, -rounded[row], series[row].key))
+        # A percentile says in plainer words what the buckets of its histogram do.
+        rows.sort(key=lambda row: (row != paged, series[row].histogram, -rounded[row], series[row].key))
         lead = series[rows[0]]
         hit = [series[row] for row in rows if series[row].name == lead.name]
         since = case.frame.column(changes[rows[0]].onset)
@@ -47,7 +51,7 @@ def fold(case: Case, changes: Mapping[int, Change], evidence: Floats, ranking: R
             kind=Kind.ERRORS if topic == "vanished" else lead.kind,
             lead=changes[rows[0]],
             related=[changes[row] for row in rows[1:]],
-            confined_to=None if topic.startswith("mix") else _confined_to(hit, everyone),
+            confined_to=None if changes[rows[0]].shape == "mix" else _confined_to(hit, everyone),
             spread=_spread(hit, everyone),
             explained_by=ranking.explained_by.get(component, ""),
         )

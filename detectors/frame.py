@@ -75,6 +75,11 @@ class Series:
     batch: str = ""
     """Shared by the series that one request returned, so that a refresh knows what it already has."""
 
+    @property
+    def histogram(self) -> bool:
+        """It is one bucket of a histogram."""
+        return self.mix == "le"
+
 
 def series_key(name: str, labels: Mapping[str, str]) -> str:
     """

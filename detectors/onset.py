@@ -10,6 +10,7 @@ from detectors.comparison import Comparer, Comparison
 from detectors.evidence import evidence, kind_weights, trust
 from detectors.frame import Floats, Ints
 from detectors.leaks import leaks
+from detectors.order import SPREADS_IN
 from detectors.rows import batches
 from detectors.seconds import HOUR
 from detectors.signals import LARGEST, Signals
@@ -26,6 +27,8 @@ AGE_POWER = 0.2
 """How fast an onset becomes less likely with its distance from the page."""
 OUT_OF_STEP = 0.3
 """The discount for each guess between a series' onset and the incident's."""
+JUST_AHEAD = 0.95
+"""The fit of an onset that could have spread to the incident's: only enough to break a tie."""
 LEAST_FIT = 0.5
 """The incident's onset is a guess too, so no change is written off for missing it."""
 EARLY, LATE = 0.3, 0.7
@@ -73,6 +76,9 @@ def search(case: Case, signals: Signals) -> Search:
         votes += likely[:, case.paged_row] * FEWEST_POINTS
     agreed = int(votes.argmax())
     fit = prior / (1 + OUT_OF_STEP * np.abs(np.arange(len(splits)) - agreed))
+    # A cause comes a little before what it does, which must not count against it.
+    ahead = (splits[agreed] - np.array(splits)) * frame.step
+    fit[(ahead > 0) & (ahead <= SPREADS_IN)] = JUST_AHEAD * fit[agreed]
     choice = (weighed * fit[:, None]).argmax(axis=0)
     best = Comparison.choose(options, choice)
     timing, strongest = (

@@ -104,6 +104,12 @@ def still_firing(snapshot: Snapshot, level: float) -> bool:
     return bool(COMPARISONS.get(rule.comparison, operator.ne)(level, rule.threshold))
 
 
+def unseen_seconds(snapshot: Snapshot, paged: Change | None) -> int:
+    """Before the page, that the source of the signal which paged has not delivered yet."""
+    frame = snapshot.case.frame
+    return snapshot.case.alert_time - frame.end + (frame.series_of(paged.key).delay if paged else 0)
+
+
 def _paged_remark(snapshot: Snapshot, change: Change) -> str:
     if not math.isfinite(change.now):
         return ""
@@ -113,6 +119,8 @@ def _paged_remark(snapshot: Snapshot, change: Change) -> str:
     if change.recovered and not still_firing(snapshot, change.now):
         return "it is back to usual"
     if not change.changed:
+        if snapshot.rule and not still_firing(snapshot, change.now) and (gap := unseen_seconds(snapshot, change)) > 0:
+            return f"its data ends {format_duration(gap)} before the page"
         return "that is within its usual range" if usual else ""
     # Only the same hours of earlier days are known, so that is all it claims.
     days = [day.values[day.rows[change.key]] for day in snapshot.case.earlier.values() if change.key in day.rows]

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from bot.investigate.reasons import look_first, paged_sentence, reason, still_firing
+from bot.investigate.reasons import look_first, paged_sentence, reason, still_firing, unseen_seconds
 from bot.investigate.report import Line, Report, SuspectEntry
 from bot.investigate.snapshot import Snapshot
 from bot.investigate.timeline import finding_line, timeline
@@ -102,7 +102,7 @@ def _unseen_before_page(snapshot: Snapshot, analysis: Analysis) -> int:
     frame, paged = snapshot.case.frame, analysis.paged
     if snapshot.rule is None or (paged and (paged.changed or still_firing(snapshot, paged.now))):
         return 0
-    gap = snapshot.case.alert_time - frame.end + (frame.series_of(paged.key).delay if paged else 0)
+    gap = unseen_seconds(snapshot, paged)
     return gap if gap >= max(LEAST_GAP, 2 * frame.step) else 0
 
 

@@ -32,7 +32,7 @@ def full_name(series: Series) -> str:
 def share_name(series: Series) -> str:
     """For one part of a mix."""
     value = series.labels.get(series.mix, "")
-    if series.mix != "le" or not re.fullmatch(r"\+Inf|\d+(\.\d+)?(e[-+]?\d+)?", value):
+    if not series.histogram or not re.fullmatch(r"\+Inf|\d+(\.\d+)?(e[-+]?\d+)?", value):
         return f"share of {series.mix}={value}"
     if value == "+Inf":
         return "share in the top bucket"

@@ -217,3 +217,25 @@ def test_a_second_analysis_of_a_read_only_frame_equals_a_fresh_one():
     analyse(case)
     assert case.frame.kept
     assert repr(analyse(muted)) == repr(fresh)
+
+
+def test_the_buckets_of_a_histogram_join_the_line_of_its_percentiles(seed):
+    fleet = outage(seed)
+    for bound, before, after in [("0.1", 900, 100), ("1", 100, 900)]:
+        fleet.add("latency_buckets", "payments", before, 0.03, labels={"le": bound}, mix="le")
+        fleet.scale("payments", "buckets", after / before, 8, le=bound)
+    analysis = analyse(fleet.case())
+    (line,) = (one for one in analysis.findings if (one.component, one.kind) == ("payments", Kind.LATENCY))
+    assert [change.shape for change in (line.lead, *line.related)] == ["shift", "shift", "mix"]
+    assert "buckets" not in analysis.series_ranking[0]
+
+
+@pytest.mark.parametrize("since", range(7, 14))
+def test_a_cause_just_ahead_of_a_wider_change_keeps_its_onset_and_baseline(since, seed):
+    fleet = Fleet(seed, width=73, step=15)
+    for service, age in [("payments", since), ("checkout", since - 4), ("web", since - 4)]:
+        for name in ("latency", "error"):
+            fleet.scale(service, name, 1 + 9 * np.clip((age - fleet.age + 1) / 3, 0, 1))
+    analysis = analyse(fleet.case(calls=[]))
+    assert (named(analysis)[0], analysis.suspects[0].first) == ("payments", True)
+    assert finding(analysis, "payments", Kind.ERRORS).lead.before == pytest.approx(0.002, rel=0.5)

@@ -77,3 +77,10 @@ def test_so_does_a_deploy_that_broke_it_just_as_the_trouble_began(since, confide
     deploy = ChangeEvent(fleet.time(since + 1), "reports", "deployed v2")
     analysis = analyse(fleet.case(WEB_ERRORS, calls=[], events=[deploy]))
     assert (named(analysis)[0], analysis.confidence) == ("reports", confidence)
+
+
+def test_a_latency_that_did_not_change_is_held_against_no_callee(seed):
+    fleet = Fleet(seed)
+    fleet.scale("payments", "requests", 0.6, 10)
+    fleet.scale("payments", "latency", 1.14, 10)
+    assert named(analyse(fleet.case(("requests_per_second", "payments")))) == ["payments"]

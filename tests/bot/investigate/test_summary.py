@@ -226,3 +226,8 @@ def test_a_quiet_report_names_its_nearest_miss_and_a_short_history():
         "No change stands out in 13 series, with only 4 min of data to go by. "
         "The nearest to one: cart queue_depth 100 → 200 (2x)."
     )
+
+
+def test_a_signal_whose_data_stops_short_of_the_page_is_not_called_usual():
+    report = report_of(paged=change("checkout", changed=False, now=0.12), rule=RULE, series={"delay": 150})
+    assert "its data ends 30 s before the page" in report.paged and "usual" not in report.paged
