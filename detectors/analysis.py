@@ -22,8 +22,8 @@ from detectors.rows import batches
 from detectors.signals import Signals, prepare
 from detectors.stirrings import SHORT_HISTORY
 
-JUST_BEGUN = 60
-"""Seconds, if they are also too few points for a level: services scraped a little later have yet to show it."""
+JUST_BEGUN = 30, 60
+"""Seconds, the more while they are too few points for a level: services scraped later have yet to show it."""
 GRAVE = 1.5
 """The gravity from which it is sure that there is trouble at all."""
 SETTLED_BASELINE = 30
@@ -70,7 +70,7 @@ def analyse(case: Case) -> Analysis:
         # A mute takes a change out of the summary, but it still accounts for what it does to others.
         explained_by = _rank(case, signals, changed, detected.evidence).explained_by
         ranked = replace(ranked, explained_by={**ranked.explained_by, **explained_by})
-    just_begun = frame.end - detected.onset < min(JUST_BEGUN, (FEWEST_POINTS - 1) * frame.step)
+    just_begun = frame.end - detected.onset < np.clip((FEWEST_POINTS - 1) * frame.step, *JUST_BEGUN)
     doubted = ranked.doubted or just_begun or detected.gravity.max() < GRAVE
     # Only a muted change can account for the first suspect.
     explained = ranked.suspects[0].component in ranked.explained_by

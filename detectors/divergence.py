@@ -4,8 +4,9 @@ from collections import defaultdict
 
 import numpy as np
 
-from detectors.frame import Floats, Frame
+from detectors.frame import Flags, Floats, Frame, Ints
 from detectors.results import Change
+from detectors.rows import last_run
 
 MIN_SHARE_MOVED = 0.1  # a smaller move of the mix is not worth a line, however certain it is
 MIN_COUNT = 100  # events on each side; fewer make any mix look new
@@ -13,6 +14,7 @@ CHANCE_MARGIN = 25  # times the divergence that sampling alone would give
 BASELINE_MARGIN = 4  # times the largest divergence within the baseline: twice as far, as divergence grows squared
 MIN_BASELINE, MIN_INCIDENT = 6, 2  # points
 LATEST_ONSET_SEARCH = 90  # points before the given onset in which the mix's own is sought
+BACK = 0.25  # of the move: this close to its usual share, a part is as it was
 COMPLETE_DIVERGENCE = 0.3  # scores 100: about half of the total has moved
 
 
@@ -57,7 +59,10 @@ def _mix_change(frame: Frame, rows: list[int], onset: int) -> Change | None:
     if series.unit == "/s":
         counts *= series.resolution or frame.step
     seen = counts.sum(axis=0) > 0
-    counts, times = counts[:, seen], frame.times[seen]
+    return _compare(frame, rows, counts[:, seen], frame.times[seen], onset)
+
+
+def _compare(frame: Frame, rows: list[int], counts: Floats, times: Ints, onset: int) -> Change | None:
     first = max(MIN_BASELINE, int(np.searchsorted(times, onset)) - LATEST_ONSET_SEARCH)
     splits = np.arange(first, len(times) - MIN_INCIDENT + 1)
     if not len(splits):
@@ -72,6 +77,12 @@ def _mix_change(frame: Frame, rows: list[int], onset: int) -> Change | None:
     if np.abs(moved).sum() / 2 < MIN_SHARE_MOVED or min(before.sum(), after.sum()) < MIN_COUNT:
         return None
 
+    # With two parts the moves are equal; the one that was larger is the one that people know.
+    part = int(np.lexsort((before, np.abs(moved).round(6)))[-1])
+    share, usual = _shares(counts)[part], _shares(before)[part]
+    if (earlier := _earlier_episodes(np.abs(share - usual) < BACK * abs(moved[part]), split)).any():
+        return _compare(frame, rows, counts[:, ~earlier], times[~earlier], onset)
+
     by_chance = (len(rows) - 1) * (1 / before.sum() + 1 / after.sum()) / (8 * np.log(2))
     width = min(len(times) - split, split // 3)
     windows = running[:, width : split + 1] - running[:, : split + 1 - width]
@@ -79,11 +90,8 @@ def _mix_change(frame: Frame, rows: list[int], onset: int) -> Change | None:
     if divergence < max(CHANCE_MARGIN * by_chance, BASELINE_MARGIN * in_baseline):
         return None
 
-    # With two parts the moves are equal; the one that was larger is the one that people know.
-    part = int(np.lexsort((before, np.abs(moved).round(6)))[-1])
-    share = _shares(counts)[part]
     low, high = np.quantile(share[:split], [0.02, 0.98])
-    usual, now = _shares(before)[part], float(share[-MIN_INCIDENT:].mean())
+    now = float(share[-MIN_INCIDENT:].mean())
     return Change(
         key=frame.series[rows[part]].key,
         changed=True,
@@ -94,5 +102,12 @@ def _mix_change(frame: Frame, rows: list[int], onset: int) -> Change | None:
         now=now,
         usual=(float(low), float(high)),
         score=float(100 * min(1, np.sqrt(divergence / COMPLETE_DIVERGENCE))),
-        recovered=bool(seen[-1] and abs(now - usual) < abs(moved[part]) / 4),
+        recovered=bool(times[-1] == frame.end and abs(now - usual) < BACK * abs(moved[part])),
     )
+
+
+def _earlier_episodes(calm: Flags, split: int) -> Flags:
+    """The columns from `split` that were off before a lull, if the mix moved again after it."""
+    off = np.flatnonzero(~calm[split:]) + split
+    lull = last_run(calm[None, : off[-MIN_INCIDENT] if len(off) >= MIN_INCIDENT else 0], MIN_BASELINE)
+    return np.isin(np.arange(len(calm)), off[off < lull])

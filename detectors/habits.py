@@ -5,7 +5,7 @@ import numpy as np
 from detectors.baseline import HISTORY
 from detectors.comparison import Comparison
 from detectors.frame import Flags, Ints, Kind
-from detectors.rows import hold, median
+from detectors.rows import hold, median, quantiles
 from detectors.signals import Signals
 
 OFTEN, OFTEN_FOR_PEAKS = 4, 16
@@ -14,6 +14,8 @@ AS_FAR, AS_LONG = 0.7, 0.5
 """The shares of this episode's move and duration that make an earlier one its like."""
 LONG_RUN = 60
 """Columns that say what its level was before an earlier incident."""
+NEARLY_ALWAYS = 0.75
+"""The share of its past that latency or errors must have spent at a worse level, for that to be their usual one."""
 CLOSE = 0.25
 """The share of the move within which two levels are the same."""
 BLIP_WINDOW, BLIP_SECONDS = 60, 120
@@ -42,8 +44,13 @@ def returning(signals: Signals, comparison: Comparison, rows: Ints) -> Flags:
     flags = np.zeros(len(rows), dtype=bool)
     for here, split in comparison.by_split(rows):
         group, since = rows[here], signals.levels.shape[1] - split
-        past = signals.levels[group, max(0, split - max(LONG_RUN, 3 * since)) : split]
-        flags[here] = median(np.abs(past - comparison.after[group, None])) < CLOSE * comparison.move[group]
+        run = max(LONG_RUN, 3 * since)
+        apart = np.abs(signals.levels[group, max(0, split - max(run, HISTORY)) : split] - comparison.after[group, None])
+        close = CLOSE * comparison.move[group]
+        # Going back to where a long incident had it is a relapse.
+        relapse = (signals.symptoms & (signals.worse == comparison.sign))[group]
+        relapse[relapse] = quantiles(apart[relapse], NEARLY_ALWAYS)[0] >= close[relapse]
+        flags[here] = (median(apart[:, -run:]) < close) & ~relapse
     return flags
 
 

@@ -11,7 +11,7 @@ from detectors.evidence import evidence, kind_weights, trust
 from detectors.frame import Floats, Ints
 from detectors.leaks import leaks
 from detectors.order import SPREADS_IN
-from detectors.rows import batches
+from detectors.rows import batches, last_run
 from detectors.seconds import HOUR
 from detectors.signals import LARGEST, Signals
 
@@ -33,6 +33,8 @@ LEAST_FIT = 0.5
 """The incident's onset is a guess too, so no change is written off for missing it."""
 EARLY, LATE = 0.3, 0.7
 """Shares of the move. The times at which it crosses them give its pace, and so the start of a ramp."""
+LULL = 300
+"""Seconds back at the baseline, after which a change is a new one."""
 WITNESSES = 20
 """The series that decide the incident's onset."""
 
@@ -113,6 +115,8 @@ def pinpoint(signals: Signals, best: Comparison, page: int, rows: Ints) -> tuple
         away = best.away(signals.levels, group, np.s_[start:])
         move = best.move[group].clip(1 / LARGEST)
         progress = np.nan_to_num(away / move[:, None])
+        lull = last_run(progress[:, : max(0, page - start)] < EARLY / 2, max(LEVEL_POINTS, LULL // signals.frame.step))
+        progress[np.arange(width - start) < lull[:, None]] = 0
         early, late = (_crossing(progress, share, page - start) for share in (EARLY, LATE))
         climb = (late - early).clip(0) / (LATE - EARLY)
         onsets[here] = (start + early - np.floor(EARLY * climb)).clip(start)

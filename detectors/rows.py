@@ -54,6 +54,17 @@ def first_and_last(seen: Flags) -> tuple[Ints, Ints]:
     return np.where(any_seen, seen.argmax(axis=1), width), np.where(any_seen, width - 1 - seen[:, ::-1].argmax(1), -1)
 
 
+def last_run(flags: Flags, length: int) -> Ints:
+    """The column at which each row's last `length` true columns in a row begin; -1 for a row with none.
+
+    >>> last_run(np.array([[True, True, True, False, True], [True, False, True, False, True]]), 2)
+    array([ 1, -1])
+    """
+    counts = np.pad(flags, ((0, 0), (1, 0))).cumsum(axis=1)
+    runs = counts[:, length:] - counts[:, :-length] == length
+    return np.asarray((runs * np.arange(1, runs.shape[1] + 1)).max(axis=1, initial=0) - 1)
+
+
 def hold(values: Floats) -> Floats:
     """A copy in which each gap carries the value before it.
 

@@ -87,9 +87,10 @@ def test_with_no_graph_the_largest_share_of_failures_leads(seed):
     assert named(analyse(failing(seed, 10).case(("error_ratio", "payments"), calls=[])))[:2] == ["payments", "web"]
 
 
-def test_the_first_seconds_of_an_incident_are_never_certain(seed):
-    fleet = Fleet(seed, step=30)
-    fleet.scale("web", "error", 70, 1)
+@pytest.mark.parametrize(("step", "since"), [(30, 1), (10, 2)])
+def test_the_first_seconds_of_an_incident_are_never_certain(step, since, seed):
+    fleet = Fleet(seed, step=step)
+    fleet.scale("web", "error", 70, since)
     analysis = analyse(fleet.case(calls=[]))
     assert (named(analysis), analysis.confidence) == (["web"], "medium")
 

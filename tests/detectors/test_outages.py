@@ -241,3 +241,14 @@ def test_a_fall_below_where_a_rising_series_used_to_be(fleet, age):
     fleet.scale(None, "requests", fleet.ramp(1.5, fleet.width))
     fleet.scale("web", "requests", 0.45, age)
     assert named(analyse(fleet.case())) == ["web"]
+
+
+def test_a_relapse_after_a_long_outage_is_not_the_end_of_one(fleet, age):
+    for language, before, after in [("en", 610, 120), ("de", 200, 690)]:
+        fleet.add("plays", "payments", before, 0.03, labels={"language": language}, mix="language")
+        fleet.scale("payments", "plays", after / before, age + 55, until=age + 16, language=language)
+        fleet.scale("payments", "plays", after / before, age, language=language)
+    fleet.scale("payments", "latency", 10, age + 55, until=age + 16)
+    fleet.scale("payments", "latency", 10, age)
+    analysis = analyse(fleet.case())
+    assert [line.lead.onset for line in analysis.findings] == [fleet.time(age)] * 2
