@@ -31,9 +31,9 @@ class Bad(StrEnum):
     EITHER = "either"
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Series:
-    """What one row of a frame measures."""
+    """What one row of a frame measures. It is never changed, but a frozen one takes several times as long to make."""
 
     key: str
     """The column header, `name{label="value",...}`. Unique in a frame, and the same from one pull to the next."""

@@ -39,7 +39,7 @@ def check_version(version: int) -> None:
 
 def encode_numpy(value: object) -> object:
     if isinstance(value, np.ndarray):
-        return value.shape, value.astype("<f8", copy=False).tobytes()
+        return value.shape, np.ascontiguousarray(value, "<f8").reshape(-1).view(np.uint8).data
     if isinstance(value, np.generic):
         return value.item()
     raise NotImplementedError(f"{type(value).__name__} cannot be stored in a snapshot")

@@ -82,11 +82,16 @@ def _attempt(runtime: Runtime, incident: Incident, request: Request, now: float)
 
 
 def _investigate(runtime: Runtime, incident: Incident, request: Request, now: float) -> Outcome:
-    snapshot = load_snapshot(runtime.engine, incident.id)
-    pulled = snapshot is None or (incident.pull_at is not None and incident.pull_at <= now)
-    if snapshot is None or pulled:
-        borrowed = None if snapshot else borrow_snapshot(runtime.engine, request, incident.environment)
-        snapshot = pull(runtime.config, _identified(runtime, request), snapshot, borrowed)
+    is_due = incident.pull_at is not None and incident.pull_at <= now
+    snapshot = None if is_due else load_snapshot(runtime.engine, incident.id)
+    pulled = snapshot is None
+    snapshot = snapshot or pull(
+        runtime.config,
+        _identified(runtime, request),
+        # Given no name here, so that `pull` can free them.
+        load_snapshot(runtime.engine, incident.id),
+        None if incident.report else borrow_snapshot(runtime.engine, request, incident.environment),
+    )
     with reading(runtime.engine) as session:
         snapshot = with_mutes(session, snapshot, incident.environment, incident.id, runtime.clock())
         failures = snapshot.failures or queries.watch_blindness(session, incident.id)

@@ -40,7 +40,7 @@ def pull(
     previous = own or borrowed
     scope = scope_of(config, request, previous.case.calls if previous else ())
     tell(f"Pulling metrics from {', '.join(config.providers)}")
-    span, held, gathered = _first_pass(sources, scope, request, previous, own, deadline)
+    span, gathered, previous = _first_pass(sources, scope, request, previous, own, deadline)
     blocks = gathered.blocks + (_stale(own.case.frame, gathered) if own else [])
     frame = combine(blocks, grid_for(blocks, span))
     frame.values.flags.writeable = False  # so that the report's analysis can take over from the one below
@@ -51,11 +51,12 @@ def pull(
         [source for source in sources if not gathered.unseen[source.name].struggling],
         span,
         config.timezone,
-        held,
+        Held(_details(previous) if previous else ()),
         {rows[0].batch: (job, len(rows)) for job, answer in gathered.answers.items() if (rows := answer.block.series)},
         {name: plan.spare for name, plan in gathered.plans.items()},
     )
-    del blocks, gathered  # a second copy of every point, which would otherwise sit under the analysis's peak
+    # Two more copies of every point, which would otherwise sit under the analysis's peak.
+    del blocks, gathered, own, borrowed, previous
     tell(f"Checking {len(frame.series):,} series")
     return add_details(snapshot, analyse(snapshot.case), first, config.deadline * DETAILS_SHARE)
 
@@ -76,13 +77,16 @@ def _first_pass(
     previous: Snapshot | None,
     own: Snapshot | None,
     deadline: float,
-) -> tuple[Span, Held, Gathered]:
+) -> tuple[Span, Gathered, Snapshot | None]:
+    """Also returns the earlier snapshot, if it was of use."""
     held = Held()
     lanes = [Lane(source, deadline, held) for source in sources]
     search = PagedSearch(lanes, request.alerts)
     span = span_of(request, search.lead(deadline), own.case.frame if own else None)
     if previous and (own or covers(previous.case.frame, span)):
-        held.add(_frames(previous))
+        held.add([previous.case.frame])
+    else:
+        previous = None
     events_from = own.case.frame.end - EVENT_OVERLAP if own and not own.failures else span.start
     gathered = gather(lanes, search, scope, span, request.at, events_from)
 
@@ -92,13 +96,13 @@ def _first_pass(
         lanes = [Lane(source, deadline) for source in sources]
         again = gather(lanes, PagedSearch(lanes, request.alerts), scope, closer, request.at, events_from)
         if not any(unseen.failures for unseen in again.unseen.values()):
-            return closer, held, again
-    return span, held, gathered
+            return closer, again, previous
+    return span, gathered, previous
 
 
-def _frames(snapshot: Snapshot) -> list[Frame]:
+def _details(snapshot: Snapshot) -> list[Frame]:
     splits = [frame for each in snapshot.breakdowns for frame in (each.values, each.traffic) if frame]
-    return [snapshot.case.frame, *snapshot.case.earlier.values(), *splits]
+    return [*snapshot.case.earlier.values(), *splits]
 
 
 def _stale(frame: Frame, gathered: Gathered) -> list[Frame]:

@@ -44,8 +44,9 @@ class Answer:
 class Held:
     """The rows of an earlier pull, by the request that returned them."""
 
-    def __init__(self) -> None:
+    def __init__(self, frames: Iterable[Frame] = ()) -> None:
         self._batches: dict[str, tuple[Frame, list[int]]] = {}
+        self.add(frames)
 
     def add(self, frames: Iterable[Frame]) -> None:
         for frame in frames:

@@ -68,7 +68,7 @@ class Http:
         """As `get`, with a form or JSON body. It is retried, so it must only read."""
         return self._decode(self.send("POST", path, data=data, json=json, timeout=timeout), shape)
 
-    def send(self, method: str, path: str, *, timeout: float = TIMEOUT, **request: Any) -> bytes:
+    def send(self, method: str, path: str, *, timeout: float = TIMEOUT, **request: Any) -> bytearray:
         """The body of a successful reply. Anything else, or nothing within `timeout` seconds, is a `Failure`."""
         deadline = time.monotonic() + timeout
 
@@ -87,7 +87,7 @@ class Http:
             complaint = complaint.replace(secret, "***")
         return " ".join(complaint.split())[:MAX_COMPLAINT]
 
-    def _attempt(self, method: str, path: str, deadline: float, request: Mapping[str, Any]) -> bytes:
+    def _attempt(self, method: str, path: str, deadline: float, request: Mapping[str, Any]) -> bytearray:
         left = deadline - time.monotonic()
         if left <= 0:
             raise slow(self.name)
@@ -108,19 +108,18 @@ class Http:
             raise self._refusal(response, body)
         return body
 
-    def _read(self, response: httpx.Response, deadline: float) -> bytes:
+    def _read(self, response: httpx.Response, deadline: float) -> bytearray:
         """httpx times each read by itself, so a reply that trickles in would never time out."""
-        chunks, size = [], 0
+        body = bytearray()  # grows in place, where joining chunks would need twice the memory
         for chunk in response.iter_bytes():
-            chunks.append(chunk)
-            size += len(chunk)
-            if size > MAX_BODY:
+            body += chunk
+            if len(body) > MAX_BODY:
                 raise Failure(f"{self.name} sent over {MAX_BODY >> 20} MiB for one query", "Aggregate the query.")
             if time.monotonic() > deadline:
                 raise slow(self.name)
-        return b"".join(chunks)
+        return body
 
-    def _refusal(self, response: httpx.Response, body: bytes) -> Failure:
+    def _refusal(self, response: httpx.Response, body: bytearray) -> Failure:
         status = response.status_code
         if status in (401, 403):
             return denied(self.name, f"HTTP {status}", status)
@@ -135,7 +134,7 @@ class Http:
             return Failure(f"{self.name} has no API at that address ({cause})", fix, status=status)
         return rejected(self.name, cause, "Try the query in its own UI.", status)
 
-    def _decode(self, body: bytes, shape: type[T]) -> T:
+    def _decode(self, body: bytearray, shape: type[T]) -> T:
         try:
             return msgspec.json.decode(body, type=shape, strict=False)
         except msgspec.DecodeError as error:
@@ -153,7 +152,7 @@ class _Complaint(msgspec.Struct):
     message: str = ""
 
 
-def _complaint(body: bytes) -> str:
+def _complaint(body: bytearray) -> str:
     try:
         said = msgspec.json.decode(body, type=_Complaint)
     except msgspec.DecodeError:

@@ -62,7 +62,7 @@ class Plan:
     """Cost that the budget still has room for: whole queries are repeated for earlier days only within it."""
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Points:
     """One series as it came back: Unix seconds in rising order, stamped as the provider stamps them."""
 

@@ -34,7 +34,7 @@ from detectors.seconds import DAY
 log = logging.getLogger(__name__)
 
 # How long an incident that came by webhook waits for its page, before it is posted in the configured channel.
-PAGE_WAIT_SECONDS = 1.5
+PAGE_WAIT_SECONDS = 1.3  # Alertmanager sends both at once, and Slack passes a message on within about a second
 USUAL_PAGE_WAIT_SECONDS = 8  # where pages do come: a pager posts some seconds after Alertmanager
 PAGES_REMEMBERED_SECONDS = 14 * DAY
 GIVE_UP_SECONDS = DAY
@@ -71,8 +71,8 @@ def announce_unmute(runtime: Runtime, mute_id: int) -> None:
 
 
 def _deliver(runtime: Runtime, incident: Incident) -> float | None:
-    if not incident.channel:
-        return _choose_channel(runtime, incident)
+    if not incident.channel and (until := _choose_channel(runtime, incident)):
+        return until
     home = (incident.channel, incident.thread_ts)
     spot = Spot(summary_key(incident.id, *home), *home, incident.id)
     similar = similar_incident(runtime, incident)
@@ -95,16 +95,18 @@ def _deliver(runtime: Runtime, incident: Incident) -> float | None:
     return again_at
 
 
-def _choose_channel(runtime: Runtime, incident: Incident) -> float:
+def _choose_channel(runtime: Runtime, incident: Incident) -> float | None:
+    """Give it the configured channel, or return the time until which it waits for its page."""
     now = runtime.clock()
-    with writing(runtime.engine) as session:
+    with writing(runtime.engine, durable=False) as session:
         paged = select(StoredPage.id).where(StoredPage.received_at > now - PAGES_REMEMBERED_SECONDS).limit(1)
         until = incident.opened_at + (USUAL_PAGE_WAIT_SECONDS if session.scalar(paged) else PAGE_WAIT_SECONDS)
-        if now >= until:
-            session.execute(
-                update(Incident).filter_by(id=incident.id, channel="").values(channel=runtime.slack.channel)
-            )
-    return until
+        if now < until:
+            return until
+        current = session.get_one(Incident, incident.id)
+        current.channel = current.channel or runtime.slack.channel
+    incident.channel, incident.thread_ts = current.channel, current.thread_ts
+    return None
 
 
 def _place_summary(

@@ -28,7 +28,7 @@ def peak_gigabytes(bot):
 
 
 def first_summary(folder, url):
-    """Seconds until the words, and until the chart as well; then the peak memory, through a refresh."""
+    """Seconds until the summary shows its chart, and from a click on Refresh until its edit; then the peak memory."""
     os.environ[DIRECTORY_VARIABLE] = str(cache := folder / "cache")
     with FakeSlack() as slack, Serve(folder, slack, url, deadline="5m") as bot:
         bot.ready()
@@ -41,13 +41,16 @@ def first_summary(folder, url):
 
         began = time.perf_counter()
         bot.alerts(time.time(), {"alertname": "Slow", "service": "svc-7"})
-        eventually(blocks, 600, pause=0.01)
-        words = time.perf_counter() - began
-        eventually(lambda: "image" in blocks(), pause=0.01)
+        eventually(lambda: "image" in blocks(), 600, pause=0.01)
         whole = time.perf_counter() - began
-        slack.click(slack.messages()[0], "Refresh")
-        eventually(lambda: bot.metric('whatchanged_task_runs_total{outcome="done",task="investigate"}') > 1, 600)
-        return words, whole, peak_gigabytes(bot)
+        eventually(lambda: not bot.metric("whatchanged_running_tasks"), 600)
+        (summary,) = slack.messages()
+        edits, began = summary["edits"], time.perf_counter()
+        slack.click(summary, "Refresh")
+        eventually(lambda: summary["edits"] > edits, 600, pause=0.01)
+        again = time.perf_counter() - began
+        eventually(lambda: not bot.metric("whatchanged_running_tasks"), 600)
+        return whole, again, peak_gigabytes(bot)
 
 
 def measure(url, folder):
@@ -55,10 +58,11 @@ def measure(url, folder):
     for run in range(RUNS):
         bare = [bare_fetch(url, int(time.time()) // STEP * STEP, keep=keep) for keep in (True, False)]
         runs.append((*first_summary(folder / str(run), url), *bare))
-        print("words {:.2f} s, chart {:.2f} s, {:.2f} GB; bare fetch {:.2f} s, thrown away {:.2f} s".format(*runs[-1]))
-    _, whole, _, kept, discarded = map(statistics.median, zip(*runs, strict=True))
-    print(f"median {whole:.2f} s: {whole / kept:.1f}x the bare fetch (target: at most 2.5)")
-    print(f"{whole / discarded:.1f}x a fetch that is thrown away as it comes")
+        print("first {:.2f} s, Refresh {:.2f} s, {:.2f} GB; bare fetch {:.2f} s, discarded {:.2f} s".format(*runs[-1]))
+    first, again, _, kept, discarded = map(statistics.median, zip(*runs, strict=True))
+    print(f"medians: first {first:.2f} s, Refresh {again:.2f} s: {first / again:.1f}x faster (target: at least 3)")
+    print(f"the first takes {first / kept:.1f}x the bare fetch's {kept:.2f} s (target: at most 2.5)")
+    print(f"and {first / discarded:.1f}x the {discarded:.2f} s of one that is thrown away as it comes")
 
 
 def main(count):

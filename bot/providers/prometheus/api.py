@@ -25,7 +25,7 @@ Labels = dict[str, str]
 _NUMBERS = msgspec.json.Decoder(list[float])
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Row:
     """A series on the window's grid, NaN where it has no point."""
 
