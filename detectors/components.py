@@ -59,6 +59,7 @@ class Components:
             evidence[np.isin(kind, SYMPTOMS) & (kind != kind[paged_row]) & ~slow] *= OTHER_SYMPTOM
 
         self.changed = self._any(changed)
+        self.ongoing = self._any(np.array([row for row, one in changes.items() if not one.recovered], dtype=np.int64))
         self.suffering = self._any(changed & signals.of_kind(Kind.LATENCY, Kind.ERRORS, Kind.TRAFFIC))
         self.down, self.very_slow = self._any(kind == DOWN), self._any(slow)
         self._failing = np.zeros(len(self.names))

@@ -100,6 +100,9 @@ def _nearness(components: Components, calls: Calls) -> Floats:
         # Call graphs drawn from a mesh stop short of databases.
         weights[components.backend & (weights == UNMAPPED)] = 1
     else:
+        if components.own_trouble[paged] and components.ongoing[paged]:
+            # Whatever is over elsewhere is not what keeps that trouble going.
+            weights[~components.ongoing] = UNMAPPED
         weights[paged] = PAGED_TROUBLE if components.own_trouble[paged] else PAGED_SYMPTOM
     return weights
 
