@@ -4,6 +4,7 @@ from pydantic import Field
 
 from bot.config.section import Duration, Section
 from detectors.seconds import HOUR
+from detectors.streaming.budget import DEFAULT_BUDGET
 
 
 class Preference(Section):
@@ -19,7 +20,7 @@ class WatchConfig(Section):
     components: list[str] = Field(default_factory=list)
     """Each can open an incident through its health score."""
     every: Duration = Field(default=60, ge=10, le=HOUR)
-    false_alarms_per_week: float = Field(default=1.4, gt=0, le=1000)
+    false_alarms_per_week: float = Field(default=7 * DEFAULT_BUDGET, gt=0, le=1000)
     """The sensitivity: what one watched series or component may cost."""
     preference: Preference = Preference()
 

@@ -1,6 +1,6 @@
 """What the providers gave, and what the request and the config say, as one snapshot with one name for everything."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from functools import cache
 
 from bot.config import Config
@@ -8,7 +8,15 @@ from bot.investigate.events import merge_events
 from bot.investigate.gather import Gathered
 from bot.investigate.lookup import unknown
 from bot.investigate.request import Request
-from bot.investigate.scope import Aliases, configured_calls, is_called, named_components, resolve
+from bot.investigate.scope import (
+    CLUSTER_LABELS,
+    ENVIRONMENT_LABELS,
+    Aliases,
+    configured_calls,
+    is_called,
+    named_components,
+    resolve,
+)
 from bot.investigate.snapshot import Rule, Snapshot
 from bot.investigate.span import Span
 from bot.providers.protocol import Scope, Surroundings
@@ -51,7 +59,18 @@ def assemble(
     left_out += [phrase for each in around for phrase in each.left_out]
     if request.component and components and not any(is_called(each, case.alert_component) for each in components):
         failures.append(unknown("No metrics were found for", request.component, components))
+    if len(gathered.plans) == len(config.providers):
+        failures += _unknown_labels(request, [plan.labels for plan in gathered.plans.values()])
     return Snapshot(case, rule, failures=failures, left_out=list(dict.fromkeys(left_out)))
+
+
+def _unknown_labels(request: Request, carried: Sequence[Collection[str] | None]) -> list[str]:
+    """A misspelt label restricts nothing. A server often lacks the label of the one environment that it holds."""
+    if not all(carried):
+        return []
+    known = {name for names in carried for name in names or ()}
+    strange = request.labels.keys() - known - {*ENVIRONMENT_LABELS, *CLUSTER_LABELS}
+    return [unknown("No series has the label", name, known) for name in sorted(strange)]
 
 
 def _page(

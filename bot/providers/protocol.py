@@ -1,6 +1,6 @@
 """What the pipeline asks of a source of metrics. Every method may raise `ProviderError`."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Literal, Protocol
 
@@ -60,6 +60,8 @@ class Plan:
     """The component that the scope's preferred labels point at."""
     spare: int = 0
     """Cost that the budget still has room for: whole queries are repeated for earlier days only within it."""
+    labels: Collection[str] | None = None
+    """The name of every label that the provider has, if it can tell."""
 
 
 @dataclass(slots=True)

@@ -14,7 +14,7 @@ from detectors.learning.outcome import Outcome
 from detectors.learning.training import train
 from detectors.learning.watched import Watched
 from detectors.seconds import DAY, WEEK
-from detectors.streaming.limits import DEFAULT_BUDGET
+from detectors.streaming.budget import DEFAULT_BUDGET
 from detectors.streaming.monitor import UTC, Monitor
 from detectors.streaming.readings import Readings
 

@@ -7,8 +7,8 @@ import numpy as np
 
 from detectors.frame import Floats
 from detectors.seconds import DAY
+from detectors.streaming.budget import DEFAULT_BUDGET
 from detectors.streaming.compiled import Row, State, averaged, compiled
-from detectors.streaming.limits import DEFAULT_BUDGET
 
 STATE = np.dtype(
     [

@@ -8,10 +8,9 @@ import numpy as np
 
 from detectors.frame import Floats, Ints
 from detectors.seconds import HOUR
+from detectors.streaming.budget import DEFAULT_BUDGET
 from detectors.streaming.compiled import TINY, Row, State, compiled, in_order, quantile
 
-DEFAULT_BUDGET = 0.2
-"""False alarms a series a day. The margins are set for it."""
 STRETCHES = 48
 LEAST_POINTS = 240
 """In a stretch, for its peak to mean something."""

@@ -14,8 +14,8 @@ import numpy as np
 from detectors.frame import Flags, Floats, Frame, Ints, Series
 from detectors.seconds import HOUR
 from detectors.streaming import alarms, bank, blips, health, limits, routine, silence
+from detectors.streaming.budget import DEFAULT_BUDGET
 from detectors.streaming.impact import impact
-from detectors.streaming.limits import DEFAULT_BUDGET
 from detectors.streaming.memory import Memory
 from detectors.streaming.readings import Readings
 from detectors.streaming.shapes import Shape

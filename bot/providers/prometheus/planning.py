@@ -73,7 +73,7 @@ class Planner:
             else:
                 dropped.append(piece)
         queries = [*curated, *(self._query(shared, step) for shared in share_requests(taken, step))]
-        return Plan(queries, self._left_out(dropped, taken), self._paged, max(spare, 0))
+        return Plan(queries, self._left_out(dropped, taken), self._paged, max(spare, 0), self._catalogue.labels)
 
     def cost(self, selectors: Sequence[str]) -> int:
         return sum(part.series for selector in selectors for part in self._slices(selector))

@@ -61,3 +61,15 @@ def test_why_says_when_the_metric_has_not_changed(config):
 def test_a_mistyped_metric_gets_a_suggestion(config):
     with pytest.raises(InputError, match="Did you mean payments"):
         why(config, pull(config, REQUEST), "paymnts")
+
+
+@pytest.mark.parametrize(
+    ("labels", "said"),
+    [
+        ({"regoin": "eu"}, ['No series has the label "regoin". Did you mean region?']),
+        ({"region": "eu"}, []),
+        ({"cluster": "main"}, []),
+    ],
+)
+def test_a_misspelt_label_is_named(config, labels, said):
+    assert summarise(pull(config, Request(at=REQUEST.at, until=END, labels=labels))).unseen == said
