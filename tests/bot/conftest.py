@@ -1,5 +1,6 @@
 import pytest
 
+from bot.store.database import open_database
 from tests.servers.postgres import postgres_server
 
 
@@ -18,11 +19,17 @@ def database(request, tmp_path):
 
 
 @pytest.fixture
-def bot(slack, database, monkeypatch):
+def engine(database):
+    opened = open_database(database)
+    yield opened
+    opened.dispose()
+
+
+@pytest.fixture
+def bot(slack, database, engine, monkeypatch):
     """No task may fail, unless the test takes it out of `bot.failed`."""
     from tests.bot.harness import Bot
 
-    running = Bot(slack, database, monkeypatch)
+    running = Bot(slack, database, engine, monkeypatch)
     yield running
-    running.engine.dispose()
     assert running.failed == []

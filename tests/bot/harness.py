@@ -18,7 +18,7 @@ from bot.investigate.lookup import match_series
 from bot.investigate.snapshot import Rule, Snapshot
 from bot.slack.listeners import create_bolt_app
 from bot.store import pending
-from bot.store.database import open_database, reading
+from bot.store.database import reading
 from bot.store.models import Incident
 from bot.tasks.run import run_task
 from bot.tasks.runtime import Runtime
@@ -90,12 +90,11 @@ class World:
 
 
 class Bot:
-    def __init__(self, slack, database, patch):
-        self.slack, self.database, self.world = slack, database, World()
+    def __init__(self, slack, database, engine, patch):
+        self.slack, self.database, self.engine, self.world = slack, database, engine, World()
         # In the past, so that whatever the fake Slack stamps with the real time is never older than an attempt.
         self.now = time.time() // 3600 * 3600 - 30 * 86400
         self.failed = []
-        self.engine = open_database(database)
         for module in ("bot.incidents.update", "bot.slack.questions"):
             patch.setattr(f"{module}.pull", self.world.pull)
             patch.setattr(f"{module}.known_components", lambda config: list(SERVICES))

@@ -6,7 +6,7 @@ from bot.config import Config
 from bot.learning.labels import add_label, open_signal
 from bot.learning.points import load_points, save_points
 from bot.learning.retrain import retrain_due
-from bot.store.database import open_database, reading, writing
+from bot.store.database import reading, writing
 from bot.store.labels import Label, Signal, SignalPoints
 from bot.tasks.runtime import Runtime
 from detectors.frame import Series
@@ -18,12 +18,10 @@ CONFIG = Config(providers=prometheus_at())
 
 
 @pytest.fixture
-def engine(database):
-    engine = open_database(database)
+def engine(engine):
     with writing(engine) as session:
         open_signal(session, Series("load", "load"), 60, T)
-    yield engine
-    engine.dispose()
+    return engine
 
 
 def test_gaps_overwrite_nothing_and_finer_points_fill_only_gaps(engine):

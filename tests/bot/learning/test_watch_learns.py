@@ -15,7 +15,7 @@ from bot.learning.points import load_points
 from bot.learning.retrain import retrain_due
 from bot.slack import feedback
 from bot.slack.views.actions import read_click
-from bot.store.database import open_database, reading, writing
+from bot.store.database import reading, writing
 from bot.store.labels import Signal
 from bot.web.page.signal_sheet import SignalSheet
 from detectors.analysis import analyse
@@ -73,10 +73,8 @@ class Team(Ticking):
 
 
 @pytest.fixture
-def team(prometheus, database):
-    engine = open_database(database)
-    yield lambda signal: Team(engine, prometheus.url, [signal], signals=[signal], every="5m")
-    engine.dispose()
+def team(prometheus, engine):
+    return lambda signal: Team(engine, prometheus.url, [signal], signals=[signal], every="5m")
 
 
 def through(run):

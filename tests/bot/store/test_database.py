@@ -32,12 +32,10 @@ pytestmark = BOTH_DATABASES
 
 
 @pytest.fixture
-def engine(database):
-    opened = open_database(database)
-    with writing(opened) as session:
+def engine(engine):
+    with writing(engine) as session:
         session.add(Incident(opened_at=0, active_at=0, at=0))
-    yield opened
-    opened.dispose()
+    return engine
 
 
 def test_the_migration_matches_the_models(engine):

@@ -12,7 +12,7 @@ from bot.incidents.mutes import active_mutes, add_mute, end_mute
 from bot.slack.commands import Health
 from bot.slack.questions import answer
 from bot.store.blobs import Blob, save_blob
-from bot.store.database import open_database, reading, writing
+from bot.store.database import reading, writing
 from bot.store.models import Mute
 from bot.store.pending import Pending
 from bot.store.slack import Asked
@@ -78,10 +78,8 @@ def pulls(monkeypatch):
 
 
 @pytest.fixture
-def watching(prometheus, tmp_path):
-    engine = open_database(f"sqlite:///{tmp_path}/watch.db")
-    yield lambda **watch: Watch(engine, prometheus.url, [*LEVELS, "late_arrivals"], **watch)
-    engine.dispose()
+def watching(prometheus, engine):
+    return lambda **watch: Watch(engine, prometheus.url, [*LEVELS, "late_arrivals"], **watch)
 
 
 def test_nothing_is_watched_until_it_is_listed(watching):
