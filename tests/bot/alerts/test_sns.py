@@ -2,16 +2,15 @@
 
 import base64
 import json
-from datetime import UTC, datetime
 
 import httpx
 import pytest
-from cryptography import x509
-from cryptography.hazmat.primitives import hashes, serialization
+from cryptography.hazmat.primitives import hashes
 from cryptography.hazmat.primitives.asymmetric import padding, rsa
 
 from tests.bot.alerts import posts
 from tests.bot.alerts.endpoint import Endpoint
+from tests.fakes.certificates import self_signed
 
 TOPIC = "arn:aws:sns:eu-west-1:111122223333:alarms"
 HOST = "https://sns.eu-west-1.amazonaws.com"
@@ -36,14 +35,6 @@ ALARM = {
 }
 
 
-def certificate():
-    name, now = x509.Name.from_rfc4514_string("CN=test"), datetime.now(UTC)
-    builder = x509.CertificateBuilder(
-        name, name, KEY.public_key(), 1, now.replace(tzinfo=None), now.replace(tzinfo=None)
-    )
-    return builder.sign(KEY, hashes.SHA256()).public_bytes(serialization.Encoding.PEM)
-
-
 def signed(version="2", url=CERTIFICATE_URL, **fields):
     message = {"Type": "Notification", "MessageId": "1", "TopicArn": TOPIC, "Timestamp": "2026-03-04T10:16:02.470Z"}
     message |= {"Message": json.dumps(ALARM)} | fields
@@ -60,7 +51,7 @@ def signed(version="2", url=CERTIFICATE_URL, **fields):
 def endpoint():
     def sns(request):
         endpoint.fetched.append(str(request.url))
-        return httpx.Response(endpoint.status, content=certificate(), headers={"Location": f"{HOST}/moved.pem"})
+        return httpx.Response(endpoint.status, content=self_signed(KEY), headers={"Location": f"{HOST}/moved.pem"})
 
     endpoint = Endpoint(posts.SETTINGS | {"sns": {"topics": [TOPIC]}}, sns_transport=httpx.MockTransport(sns))
     endpoint.fetched, endpoint.status = [], 200

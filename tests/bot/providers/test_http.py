@@ -1,17 +1,12 @@
 import base64
-import datetime
-import ipaddress
 import logging
-import ssl
 
 import pytest
-from cryptography import x509
-from cryptography.hazmat.primitives import hashes, serialization
-from cryptography.hazmat.primitives.asymmetric import ec
 
 from bot.providers import http
 from bot.providers.failure import Failure, Slow
 from bot.providers.http import Http
+from tests.fakes.certificates import private_ca
 from tests.fakes.http_service import serve
 
 
@@ -86,18 +81,9 @@ def test_an_oversized_reply_is_refused(monkeypatch):
 
 
 def test_a_private_ca_is_trusted_only_when_configured(tmp_path):
-    key, now = ec.generate_private_key(ec.SECP256R1()), datetime.datetime.now(datetime.UTC)
-    name, day = x509.Name.from_rfc4514_string("CN=test"), datetime.timedelta(days=1)
-    builder = x509.CertificateBuilder(name, name, key.public_key(), 1, now - day, now + day)
-    addresses = x509.SubjectAlternativeName([x509.IPAddress(ipaddress.ip_address("127.0.0.1"))])
-    certificate = builder.add_extension(addresses, critical=False).sign(key, hashes.SHA256())
-    pem, pair = serialization.Encoding.PEM, tmp_path / "pair.pem"
-    private = key.private_bytes(pem, serialization.PrivateFormat.PKCS8, serialization.NoEncryption())
-    pair.write_bytes(certificate.public_bytes(pem) + private)
-    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
-    context.load_cert_chain(pair)
+    context, ca_file = private_ca(tmp_path)
     with serve(lambda call: (200, {}), context) as service:
-        assert Http("prom", service.url, ca_file=pair).get("/", dict) == {}
+        assert Http("prom", service.url, ca_file=ca_file).get("/", dict) == {}
         with pytest.raises(Failure, match="CERTIFICATE_VERIFY_FAILED"):
             Http("prom", service.url).get("/", dict)
     with pytest.raises(Failure, match="cannot use"):

@@ -1,7 +1,5 @@
 """Signing in, tenants, private CAs and partial replies, as the long-term stores have them."""
 
-import ssl
-import subprocess
 from urllib.parse import parse_qs, urlsplit
 
 import pytest
@@ -9,8 +7,8 @@ import pytest
 from bot.errors import ProviderError
 from bot.providers.protocol import Scope, Window
 from tests.bot.providers.prometheus.asking import fetch_all, one, provider_for
+from tests.fakes.certificates import private_ca
 from tests.fakes.gateway import gateway_to
-from tests.servers.process import program
 
 
 @pytest.fixture
@@ -35,13 +33,7 @@ def test_credentials_and_the_tenant_are_sent(gateway, window, settings, required
 
 
 def test_a_private_ca_is_trusted_only_when_named(prometheus, window, tmp_path):
-    key, certificate = tmp_path / "key.pem", tmp_path / "ca.pem"
-    request = "req -x509 -newkey ed25519 -nodes -subj /CN=test -addext subjectAltName=IP:127.0.0.1"
-    subprocess.run(
-        [program("openssl"), *request.split(), "-keyout", key, "-out", certificate], check=True, capture_output=True
-    )
-    tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
-    tls.load_cert_chain(certificate, key)
+    tls, certificate = private_ca(tmp_path)
     with gateway_to(prometheus.url, tls) as gateway:
         assert fetch_all(provider_for(gateway.url, ca_file=certificate), window)
         with pytest.raises(ProviderError, match="certificate"):
