@@ -26,6 +26,10 @@ TERM = re.compile(
 MERGE = {"avg": np.mean, "sum": np.sum, "max": np.max, "p99": np.max}
 
 
+def settings_for(url):
+    return {"type": "datadog", "url": url, "api_key": API_KEY, "app_key": APP_KEY, "prefixes": ["shop."]}
+
+
 def checked(model, body):
     parsed = validate_and_convert_types(copy.deepcopy(body), (model,), ["reply"], True, True, Configuration())
     assert not parsed._unparsed

@@ -19,6 +19,10 @@ SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86400}
 PARAMETERS = {"q", "s", "e", "g", "p", "i", "strict", "summarization"}
 
 
+def settings_for(url):
+    return {"type": "wavefront", "url": url, "token": TOKEN, "prefixes": ["shop."]}
+
+
 def checked(body):
     client = ApiClient()
     client.deserialize(SimpleNamespace(data=json.dumps(body)), "QueryResult")

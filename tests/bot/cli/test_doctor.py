@@ -12,7 +12,7 @@ from tests.servers.process import free_port
 
 @pytest.fixture(scope="module")
 def datadog():
-    with datadog_fake(None, list(shop(int(time.time()))), None) as backend:
+    with datadog_fake(None, list(shop(int(time.time())))) as backend:
         yield backend.settings
 
 

@@ -40,32 +40,31 @@ def promql_backend(server):
         yield Backend(service, {"type": "prometheus", "url": service.url}, "promql", expression, "shop_latency_seconds")
 
 
-def prometheus(folder, measured, now):
+def prometheus(folder, measured):
     return promql_backend(prometheus_server(folder, list(as_samples(measured))))
 
 
-def victoria_metrics(folder, measured, now):
+def victoria_metrics(folder, measured):
     return promql_backend(victoria_server(folder, list(as_samples(measured))))
 
 
 @contextmanager
-def datadog_fake(folder, measured, now):
+def datadog_fake(folder, measured):
     with serve(datadog.FakeDatadog(measured)) as service:
-        keys = {"api_key": datadog.API_KEY, "app_key": datadog.APP_KEY}
-        settings = {"type": "datadog", "url": service.url, "prefixes": ["shop."], **keys}
+        settings = datadog.settings_for(service.url)
         expression = "sum(last_5m):sum:shop.errors{*} by {service,env}.as_count() > 600"
         yield Backend(service, settings, "datadog", expression, "avg:shop.latency{*} by {service,env}")
 
 
 @contextmanager
-def wavefront_fake(folder, measured, now):
+def wavefront_fake(folder, measured):
     with serve(wavefront.FakeWavefront(measured)) as service:
-        settings = {"type": "wavefront", "url": service.url, "token": wavefront.TOKEN, "prefixes": ["shop."]}
+        settings = wavefront.settings_for(service.url)
         yield Backend(service, settings, "wavefront", 'rate(ts("shop.errors.count")) > 2', 'ts("shop.latency")')
 
 
 @contextmanager
-def cloudwatch_moto(folder, measured, now):
+def cloudwatch_moto(folder, measured):
     import boto3
     from moto.server import ThreadedMotoServer
 

@@ -36,13 +36,13 @@ def stopped_clock():
 
 @pytest.fixture(scope="module", params=BACKENDS, ids=lambda backend: backend.__name__)
 def backend(request, tmp_path_factory):
-    with request.param(tmp_path_factory.mktemp("server"), list(shop(NOW)), NOW) as backend:
+    with request.param(tmp_path_factory.mktemp("server"), list(shop(NOW))) as backend:
         yield backend
 
 
 @pytest.fixture(scope="module")
 def healthy():
-    with datadog_fake(None, list(shop(NOW)), NOW) as backend:
+    with datadog_fake(None, list(shop(NOW))) as backend:
         yield backend.settings | {"events": False}
 
 

@@ -13,7 +13,7 @@ from bot.investigate.request import Request
 from bot.investigate.summary import summarise
 from bot.providers.protocol import Scope, Window
 from bot.providers.registry import open_providers
-from tests.fakes.datadog import API_KEY, APP_KEY, FakeDatadog
+from tests.fakes.datadog import API_KEY, APP_KEY, FakeDatadog, settings_for
 from tests.fakes.http_service import serve
 from tests.fakes.measurements import shop
 
@@ -23,8 +23,7 @@ WINDOW = Window(NOW - 3630, NOW - 30, 60)
 
 
 def config_for(service, **settings):
-    keys = {"api_key": API_KEY, "app_key": APP_KEY}
-    return Config(providers={"dd": {"type": "datadog", "url": service.url, "prefixes": ["shop."], **keys, **settings}})
+    return Config(providers={"dd": settings_for(service.url) | settings})
 
 
 def request(env, until=NOW - 30):

@@ -10,7 +10,7 @@ from bot.investigate.request import Request
 from bot.providers.registry import open_providers
 from tests.fakes.http_service import serve
 from tests.fakes.measurements import shop
-from tests.fakes.wavefront import TOKEN, FakeWavefront
+from tests.fakes.wavefront import FakeWavefront, settings_for
 
 NOW = int(time.time()) // 60 * 60 - 30
 STEADY = [each for each in shop(NOW) if each.tags["env"] == "partial"]
@@ -18,7 +18,7 @@ REQUEST = Request(at=NOW - 600, until=NOW)
 
 
 def config_for(service):
-    return Config(providers={"wf": {"type": "wavefront", "url": service.url, "token": TOKEN, "prefixes": ["shop."]}})
+    return Config(providers={"wf": settings_for(service.url)})
 
 
 def test_the_granularity_that_came_back_is_the_one_used():

@@ -5,10 +5,9 @@ import time
 import numpy as np
 import pytest
 
-from bot.alerts.alert import Alert
 from bot.providers.protocol import Scope, Window
 from tests.bot.providers.prometheus.apps import gauge
-from tests.bot.providers.prometheus.asking import fetch_all, one, provider_for
+from tests.bot.providers.prometheus.asking import alert_on, fetch_all, one, provider_for
 from tests.servers.prometheus import counter, prometheus_server
 
 END = int(time.time()) // 60 * 60 - 7200
@@ -125,9 +124,8 @@ def test_dockers_cadvisor_does_not_make_it_a_cluster(server, found):
 
 
 def paged(server, expression, **labels):
-    said = {"name": "Page", "labels": labels, "expression": expression, "language": "promql"}
     provider = provider_for(server.url)
-    signal = provider.paged_signal(Alert(sender="alertmanager", key="k", started=END - 60, **said))
+    signal = provider.paged_signal(alert_on(expression, END - 60, labels))
     (points,) = provider.fetch(signal.query, WINDOW, 60).points
     return points.series.component, points.values[[0, -1]].tolist()
 

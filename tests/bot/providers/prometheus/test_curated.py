@@ -6,7 +6,7 @@ from bot.errors import ConfigError, ProviderError
 from bot.providers.prometheus.direct import parsed
 from bot.providers.protocol import Scope
 from detectors.frame import Kind
-from tests.bot.providers.prometheus.asking import fetch_all, one, provider_for
+from tests.bot.providers.prometheus.asking import fetch_all, fetch_alone, one, provider_for
 
 FAILING = {"name": "failing", "query": 'sum by (service, env) (rate(http_requests_total{code="500"}[$range]))'}
 PACK = """
@@ -37,7 +37,7 @@ def test_one_row_of_a_curated_signal_can_be_fetched_alone(store, window):
     signal = {"name": "queues", "query": "queue_depth / on () group_left sum(queue_depth)", "component_label": "queue"}
     provider = provider_for(store.url, [signal], discover=False)
     sms = one(fetch_all(provider, window), "sms", "queues")
-    (alone,) = provider.fetch(provider.narrow(sms.series), window, 60).points
+    alone = fetch_alone(provider, sms.series, window)
     assert alone.values == pytest.approx(2 / 14)
 
 

@@ -6,7 +6,7 @@ import pytest
 from bot.providers.protocol import Scope, Window
 from detectors.frame import Bad, Kind
 from tests.bot.providers.prometheus.apps import AWKWARD, END, ONSET
-from tests.bot.providers.prometheus.asking import fetch_all, one, provider_for
+from tests.bot.providers.prometheus.asking import fetch_all, fetch_alone, one, provider_for
 
 
 @pytest.fixture(scope="module")
@@ -105,13 +105,13 @@ def test_keys_are_unique(found):
 def test_each_series_own_query_gives_the_same_values(store, window, found):
     provider = provider_for(store.url)
     for points in found:
-        (alone,) = provider.fetch(provider.narrow(points.series), window, 60).points
+        alone = fetch_alone(provider, points.series, window)
         assert alone.values == pytest.approx(points.values, nan_ok=True, rel=1e-6, abs=1e-9), points.series.query
 
 
 def test_a_long_step_averages_what_lies_between(store, found):
     provider, errors = provider_for(store.url), one(found, "payments", "http_requests_total:error_ratio")
-    (coarse,) = provider.fetch(provider.narrow(errors.series), Window(END - 1200, END, 1200), 60).points
+    coarse = fetch_alone(provider, errors.series, Window(END - 1200, END, 1200))
     assert coarse.values[-1] == pytest.approx(0.1, abs=0.02)
 
 

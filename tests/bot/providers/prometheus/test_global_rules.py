@@ -1,16 +1,14 @@
 """Pages from rules that sum every label away."""
 
-from bot.alerts.alert import Alert
 from bot.investigate.pull import pull
 from bot.investigate.request import Request
 from bot.investigate.summary import summarise
 from tests.bot.providers.prometheus.apps import END
-from tests.bot.providers.prometheus.asking import config_for
+from tests.bot.providers.prometheus.asking import alert_on, config_for
 
 
 def page(prometheus, expression):
-    alert = Alert(sender="alertmanager", key="k", name="Page", started=END, expression=expression, language="promql")
-    return pull(config_for(prometheus.url), Request(at=END, until=END, alerts=[alert]))
+    return pull(config_for(prometheus.url), Request(at=END, until=END, alerts=[alert_on(expression, END)]))
 
 
 def test_the_environment_in_the_selector_restricts_the_scope(prometheus):

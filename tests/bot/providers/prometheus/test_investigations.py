@@ -5,13 +5,12 @@ import time
 import numpy as np
 import pytest
 
-from bot.alerts.alert import Alert
 from bot.investigate.pull import pull
 from bot.investigate.request import Request
 from bot.investigate.summary import summarise
 from detectors.seconds import HOUR
 from tests.bot.providers.prometheus.apps import gauge
-from tests.bot.providers.prometheus.asking import config_for
+from tests.bot.providers.prometheus.asking import alert_on, config_for
 from tests.fakes.gateway import gateway_to
 from tests.servers.prometheus import counter, histogram, prometheus_server
 
@@ -81,8 +80,7 @@ def test_a_store_that_runs_behind_is_no_outage(investigate, behind):
 def test_a_page_surveys_the_server_once_and_reads_nothing_past_its_newest_samples(tmp_path):
     with prometheus_server(tmp_path, list(services(hour_until(newest := int(time.time()) - 120)))) as server:
         now = int(time.time())
-        rule = {"expression": "rate(http_requests_total[1m]) < 1", "language": "promql"}
-        page = Alert(sender="alertmanager", key="1", name="Idle", started=now, labels={"service": "web"}, **rule)
+        page = alert_on("rate(http_requests_total[1m]) < 1", now, {"service": "web"}, "Idle")
         with gateway_to(server.url) as gateway:
             snapshot = pull(config_for(gateway.url), Request(at=now, until=now, alerts=[page]))
     assert summarise(snapshot).suspects == []

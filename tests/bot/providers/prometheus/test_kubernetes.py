@@ -11,7 +11,7 @@ from bot.investigate.summary import summarise
 from bot.providers.prometheus.budget import BUDGETS_A_MINUTE
 from bot.providers.protocol import Scope, Window
 from detectors.seconds import HOUR
-from tests.bot.providers.prometheus.asking import config_for, fetch_all, one, provider_for
+from tests.bot.providers.prometheus.asking import config_for, fetch_all, fetch_alone, one, provider_for
 from tests.fakes.cluster import STATE
 from tests.fakes.outages import OUTAGES, alert, housekeeping, shop
 from tests.servers.prometheus import prometheus_server
@@ -126,7 +126,7 @@ def test_turnover_and_scaling_leave_the_states_of_trouble_at_zero(cluster):
 def test_each_series_own_query_gives_the_same_values(cluster, outage):
     provider, window = provider_for(cluster[0]), last_hour(cluster, outage)
     for points in fetch_all(provider, window):
-        (alone,) = provider.fetch(provider.narrow(points.series), window, 60).points
+        alone = fetch_alone(provider, points.series, window)
         assert alone.values == pytest.approx(points.values, nan_ok=True, rel=1e-6, abs=1e-9), points.series.query
 
 

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from bot.providers.protocol import Window
-from tests.bot.providers.prometheus.asking import fetch_all, one, provider_for
+from tests.bot.providers.prometheus.asking import fetch_all, fetch_alone, one, provider_for
 from tests.servers.prometheus import NATIVE_FLAGS, prometheus_server, write_native_histogram
 
 
@@ -29,6 +29,6 @@ def test_native_histograms_give_traffic_errors_and_percentiles(tmp_path):
         assert 1 < ends("p99")[1] <= 2
         assert ends("mean")[1] > 10 * ends("mean")[0]
         for points in found:
-            (alone,) = provider.fetch(provider.narrow(points.series), window, 60).points
+            alone = fetch_alone(provider, points.series, window)
             # Prometheus 3 interpolates within a bucket on a logarithmic scale.
             assert alone.values == pytest.approx(points.values, rel=0.07, abs=1e-9), points.series.query

@@ -11,7 +11,7 @@ from bot.investigate.request import Request
 from bot.investigate.summary import summarise
 from bot.providers.protocol import Window
 from detectors.seconds import HOUR
-from tests.bot.providers.prometheus.asking import config_for, fetch_all, one, provider_for
+from tests.bot.providers.prometheus.asking import config_for, fetch_all, fetch_alone, one, provider_for
 from tests.servers.process import program
 from tests.servers.prometheus import histogram, prometheus_server
 
@@ -91,5 +91,5 @@ def test_series_have_plain_meanings_and_their_own_queries_give_the_same_values(u
     assert titled["mean latency"].series.unit == titled["db client operation mean latency"].series.unit == "s"
     assert one(found, "cart", "jvm_heap_otel").values[-1] == 1e8
     for points in found:
-        (alone,) = provider.fetch(provider.narrow(points.series), window, 60).points
+        alone = fetch_alone(provider, points.series, window)
         assert alone.values == pytest.approx(points.values, rel=1e-6, abs=1e-9, nan_ok=True), points.series.query

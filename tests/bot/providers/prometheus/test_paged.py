@@ -1,9 +1,8 @@
 import pytest
 
-from bot.alerts.alert import Alert
 from detectors.frame import Bad, Kind
 from tests.bot.providers.prometheus.apps import AWKWARD, END, ONSET
-from tests.bot.providers.prometheus.asking import provider_for
+from tests.bot.providers.prometheus.asking import alert_on, provider_for
 
 RATIO = (
     'sum by (service, env) (rate(http_requests_total{code=~"5.."}[2m]))'
@@ -18,9 +17,7 @@ def paged(prometheus, window):
 
     def look(expression, labels, name="Page"):
         labels = {"alertname": name, "severity": "critical", "paid-by": "money", **labels}
-        language = "promql" if expression else ""
-        said = {"name": name, "labels": labels, "expression": expression, "language": language}
-        signal = provider.paged_signal(Alert(sender="alertmanager", key="k", started=END - 60, **said))
+        signal = provider.paged_signal(alert_on(expression, END - 60, labels, name))
         if signal is None:
             return None
         found = provider.fetch(signal.query, window, 60).points
