@@ -84,11 +84,11 @@ def test_counts_become_rates(outage):
     assert np.nanmedian(frame.values[row, -40:]) == pytest.approx(100, rel=0.03)
 
 
-def test_the_signal_that_paged_is_the_alerts_own_series(outage):
+def test_the_signal_that_paged_is_the_alerts_own_series(backend, outage):
     case = outage.case
     row = case.frame.rows[case.alert_series]
     assert case.frame.series[row].component == case.alert_component == "checkout"
-    if outage.rule.threshold:
+    if backend.language != "cloudwatch":  # its expression holds no threshold
         before, after = (case.frame.values[row, case.frame.column(at) - 10 :][:11] for at in (ONSET, NOW))
         assert np.nanmax(before) < outage.rule.threshold < np.nanmax(after)
 

@@ -114,7 +114,7 @@ def test_a_monitor_gives_its_signal(monitor, expected):
 def test_crawled_metrics_are_waited_for():
     with serve(FakeDatadog(MEASURED, prefix="aws.elb.")) as service:
         snapshot = pull(config_for(service, prefixes=["aws."]), request("partial", until=int(time.time())))
-    assert snapshot.case.frame.end <= time.time() - 1200
+    assert snapshot.case.frame.series and snapshot.case.frame.end <= time.time() - 1200
 
 
 def test_in_a_large_account_the_budget_reaches_apm_and_every_kind():

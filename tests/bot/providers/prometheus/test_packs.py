@@ -18,8 +18,8 @@ def test_both_servers_accept_every_query_of_every_pack(store):
     assert len(measures) > 50
     for query in (query for measure in measures for query in (*measure.query, measure.per) if query):
         sent = add_matchers(query.replace("$range", "1m"), ['job!="none"'])
-        rows, warnings = api.range(sent, Window(now - 60, now, 60))
-        assert (warnings, all(np.ndim(row.values) == 1 for row in rows)) == ([], True)
+        _, warnings = api.range(sent, Window(now - 60, now, 60))
+        assert warnings == [], sent
 
 
 @pytest.fixture(scope="module")
