@@ -129,7 +129,8 @@ def test_channels_tokens_and_scopes_are_checked(client, slack):
     assert post(slack.add_channel("C2", is_member=False)) == "not_in_channel"
     assert post(slack.add_channel("C3", is_member=False, is_private=True)) == "channel_not_found"
     assert post(slack.add_channel("C4", is_archived=True)) == "is_archived"
-    assert refusal(client.users_info, user="U1") == "missing_scope"
+    slack.scopes.remove("chat:write")
+    assert post(CHANNEL) == "missing_scope"
     assert refusal(WebClient("xoxb-other", base_url=slack.api_url).auth_test) == "invalid_auth"
 
 

@@ -4,7 +4,8 @@ from msgspec.structs import replace
 from bot.store.models import StoredAlert, StoredPage
 from bot.tasks.run import run_task
 from tests.bot.configs import BOTH_DATABASES
-from tests.fakes.slack import text_of
+from tests.fakes.slack import CHANNEL, text_of
+from tests.fakes.slack.pages import pagerduty
 from tests.servers.shop import SUSPECT
 
 
@@ -108,6 +109,13 @@ def test_retries_resolutions_and_chatter_open_nothing(bot, slack):
     bot.run(30)
     assert len(bot.all(StoredPage)) == len(bot.all(StoredAlert)) == len(slack.messages()) == 1
     assert all(ack.ok for ack in slack.acks)
+
+
+def test_an_edit_of_a_page_that_the_bot_never_heard_opens_nothing(bot, slack):
+    unheard = slack.store(CHANNEL, bot.now, **pagerduty("Mail is late"))
+    assert slack.edit(unheard, **pagerduty("Mail is late", "Acknowledged")).ok
+    bot.run(30)
+    assert bot.all(StoredPage) == slack.messages() == []
 
 
 def test_ignored_alerts_and_their_pages_get_no_answer(bot, slack):

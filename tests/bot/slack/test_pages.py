@@ -6,7 +6,7 @@ import pytest
 from bot.alerts.alert import Alert
 from bot.slack.matching import Match, components_named, match_page
 from bot.slack.pages import read_page
-from tests.fakes.slack import CHANNEL, FakeSlack
+from tests.fakes.slack import CHANNEL
 from tests.fakes.slack.pages import alertmanager, datadog, grafana, pagerduty
 from tests.fakes.slack.server import BOT_TOKEN
 from tests.servers.process import eventually
@@ -19,11 +19,9 @@ def page(fields):
     return read_page({"type": "message", "channel": CHANNEL, "ts": f"{NOW}.000100", "text": "", **fields})
 
 
-def alert(name="HighErrors", ago=40, sender="alertmanager", key="", summary="", resolved=None, **labels):
+def alert(name="HighErrors", ago=40, sender="alertmanager", key="", resolved=None, **labels):
     key = key or repr((name, labels))
-    return Alert(
-        sender=sender, key=key, name=name, started=NOW - ago, resolved=resolved, summary=summary, labels=labels
-    )
+    return Alert(sender=sender, key=key, name=name, started=NOW - ago, resolved=resolved, labels=labels)
 
 
 @pytest.mark.parametrize(
@@ -141,12 +139,11 @@ def test_components_are_found_in_a_title(title, named):
     assert components_named(page(grafana(title)), ["cart", "cart-db", "shop/checkout"]) == named
 
 
-def test_a_real_alertmanagers_page_is_recognised_and_matched(tmp_path):
-    with FakeSlack() as slack:
-        credentials = {"authorization": {"credentials": BOT_TOKEN}}
-        receiver = {"api_url": slack.api_url + "chat.postMessage", "channel": CHANNEL, "http_config": credentials}
-        with alertmanager_server(tmp_path, {"slack_configs": [receiver]}) as server:
-            firing = {"labels": {"alertname": CART.name, **CART.labels}, "startsAt": datetime.now(UTC).isoformat()}
-            httpx.post(f"{server.url}/api/v2/alerts", json=[firing]).raise_for_status()
-            [posted] = eventually(lambda: slack.called("chat.postMessage"))
+def test_a_real_alertmanagers_page_is_recognised_and_matched(tmp_path, slack):
+    credentials = {"authorization": {"credentials": BOT_TOKEN}}
+    receiver = {"api_url": slack.api_url + "chat.postMessage", "channel": CHANNEL, "http_config": credentials}
+    with alertmanager_server(tmp_path, {"slack_configs": [receiver]}) as server:
+        firing = {"labels": {"alertname": CART.name, **CART.labels}, "startsAt": datetime.now(UTC).isoformat()}
+        httpx.post(f"{server.url}/api/v2/alerts", json=[firing]).raise_for_status()
+        [posted] = eventually(lambda: slack.called("chat.postMessage"))
     assert match_page(page({"bot_id": "B1", **posted}), [CART, CART_DB, STAGING]) == Match([CART])

@@ -9,6 +9,6 @@ with FakeSlack() as slack:
 
 from tests.fakes.slack.limits import breaches
 from tests.fakes.slack.people import FakeSlack
-from tests.fakes.slack.workspace import BOT_USER, CHANNEL, TEAM, USER, controls, text_of
+from tests.fakes.slack.workspace import BOT_USER, CHANNEL, USER, controls, text_of
 
-__all__ = ["BOT_USER", "CHANNEL", "TEAM", "USER", "FakeSlack", "breaches", "controls", "text_of"]
+__all__ = ["BOT_USER", "CHANNEL", "USER", "FakeSlack", "breaches", "controls", "text_of"]

@@ -2,7 +2,6 @@
 
 import json
 import threading
-import time
 from contextlib import suppress
 from dataclasses import dataclass
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -18,14 +17,12 @@ SCOPE_OF = {
     "auth.test": None,
     "chat.postMessage": "chat:write",
     "chat.update": "chat:write",
-    "chat.delete": "chat:write",
     "chat.postEphemeral": "chat:write",
     "chat.getPermalink": None,
     "conversations.info": "{kind}:read",
     "conversations.members": "{kind}:read",
     "conversations.history": "{kind}:history",
     "conversations.replies": "{kind}:history",
-    "users.info": "users:read",
     "files.getUploadURLExternal": "files:write",
     "files.completeUploadExternal": "files:write",
     "views.open": None,
@@ -51,11 +48,9 @@ class Server(Workspace):
         """(method, arguments) of every Web API call, refused or not."""
         self.refusals = []
         """(method, error) of what was refused on its merits, not by an injected fault."""
-        self.post_interval = 0
-        """Seconds that must pass between posts in a channel. Slack's is about 1."""
         self.lock = threading.RLock()
         self.responders = {}
-        self._faults, self._hooks, self._posted = [], [], {}
+        self._faults, self._hooks = [], []
 
     def __enter__(self):
         self._http = _Listener(("127.0.0.1", 0), _Handler)
@@ -97,8 +92,8 @@ class Server(Workspace):
         how = fault.how if fault else None
         if how == "dropped":
             return None
-        if how == 429 or self._too_soon(method, arguments):
-            return 429, {"ok": False, "error": "ratelimited"}, {"Retry-After": fault.retry_after if fault else 1}
+        if how == 429:
+            return 429, {"ok": False, "error": "ratelimited"}, {"Retry-After": fault.retry_after}
         if isinstance(how, int):
             return how, "upstream error", {}
         if how not in {None, "lost"}:
@@ -126,15 +121,6 @@ class Server(Workspace):
         if needed and needed not in self.scopes:
             raise Refusal("missing_scope", needed=needed, provided=",".join(sorted(self.scopes)))
         return getattr(self, method.replace(".", "_"))(arguments)
-
-    def _too_soon(self, method, arguments):
-        with self.lock:
-            if method != "chat.postMessage":
-                return False
-            if time.time() - self._posted.get(arguments.get("channel"), 0) < self.post_interval:
-                return True
-            self._posted[arguments.get("channel")] = time.time()
-            return False
 
     def _run_hooks(self, method, after, arguments):
         with self.lock:

@@ -39,12 +39,6 @@ class Sockets:
             with suppress(OSError):
                 connection.socket.shutdown(socket.SHUT_RDWR)
 
-    def recycle(self):
-        """Ask every client to reconnect, as Slack does every few hours."""
-        recycled, self.connections = self.connections, []
-        for connection in recycled:
-            connection.send(json.dumps({"type": "disconnect", "reason": "refresh_requested"}))
-
     def deliver(self, kind, payload, retry, patience):
         """Send to ONE connection, each in turn. Returns the acknowledging frame, or None."""
         connections = eventually(lambda: list(self.connections))

@@ -66,7 +66,7 @@ class Workspace:
     def __init__(self):
         self.url = ""
         self.channels = {CHANNEL: Channel(CHANNEL)}
-        self.users = {USER: {"id": USER, "team_id": TEAM, "name": "oncall", "tz": "UTC"}}
+        self.users = {USER: {"id": USER, "team_id": TEAM, "name": "oncall"}}
         self.ephemerals = []
         """Every private reply, by chat.postEphemeral or by response_url."""
         self.files = {}
@@ -82,8 +82,8 @@ class Workspace:
         self.channels[id] = Channel(id, **flags)
         return id
 
-    def add_user(self, id, team=TEAM, **fields):
-        self.users[id] = {"id": id, "team_id": team, "name": id.lower(), "tz": "UTC", **fields}
+    def add_user(self, id, team=TEAM):
+        self.users[id] = {"id": id, "team_id": team, "name": id.lower()}
         return id
 
     def messages(self, channel=CHANNEL):
@@ -154,13 +154,6 @@ class Workspace:
                 return message
         raise Refusal(error)
 
-    def _own_message(self, call, error):
-        channel = self._channel(call.get("channel"), writing=True, archived="is_inactive")
-        message = self._message(channel, call.get("ts"))
-        if message.get("bot_id") != BOT:
-            raise Refusal(error)
-        return message
-
     def _paged(self, messages, call):
         oldest, latest = float(call.get("oldest") or 0), float(call.get("latest") or "inf")
         edges = {oldest, latest} if _true(call.get("inclusive")) else ()
@@ -180,15 +173,14 @@ class Workspace:
         return {"channel": channel.id, "ts": message["ts"], "message": message}
 
     def chat_update(self, call):
-        message = self._own_message(call, "cant_update_message")
+        channel = self._channel(call.get("channel"), writing=True, archived="is_inactive")
+        message = self._message(channel, call.get("ts"))
+        if message.get("bot_id") != BOT:
+            raise Refusal("cant_update_message")
         if len(call.get("text") or "") > LONGEST_UPDATE:
             raise Refusal("msg_too_long")
         message.update({"blocks": []} | self.content(call), edits=message.get("edits", 0) + 1)
         return {"channel": message["channel"], "ts": message["ts"], "message": message}
-
-    def chat_delete(self, call):
-        self.delete(self._own_message(call, "cant_delete_message"))
-        return {}
 
     def chat_postEphemeral(self, call):
         channel = self._channel(call.get("channel"), writing=True)
@@ -226,11 +218,6 @@ class Workspace:
         channel = self._channel(call.get("channel"))
         parent = self._message(channel, call.get("ts"), "thread_not_found")
         return self._paged([parent, *(one for one in channel.messages if one.get("thread_ts") == parent["ts"])], call)
-
-    def users_info(self, call):
-        if call.get("user") not in self.users:
-            raise Refusal("user_not_found")
-        return {"user": self.users[call["user"]]}
 
     def files_getUploadURLExternal(self, call):
         if not call.get("filename") or not int(call.get("length") or 0):
