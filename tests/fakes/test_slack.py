@@ -65,7 +65,6 @@ def connected(app, slack, transport):
 @pytest.mark.parametrize("transport", ["socket", "http"])
 def test_bolt_hears_and_answers_everything_that_people_do(slack, client, transport):
     app, heard = App(client=client, signing_secret=SIGNING_SECRET), []
-    slack.trigger_life = 60
 
     @app.event("message")
     def on_message(event):

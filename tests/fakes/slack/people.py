@@ -147,7 +147,7 @@ class FakeSlack(Server):
     def _ways_to_answer(self, channel, user, message):
         id = self.new_id("R")
         self.responders[id] = {"channel": channel, "user": user, "message": message, "uses": 0}
-        self.triggers[id] = time.monotonic()
+        self.triggers.add(id)
         return {"response_url": f"{self.url}/respond/{id}", "trigger_id": id}
 
     def _event(self, event):

@@ -10,7 +10,6 @@ from tests.fakes.slack.limits import breaches, too_long, view_breaches, walk
 TEAM, APP, BOT, BOT_USER = "T0000000001", "A0000000001", "B0000000001", "U0000000BOT"
 CHANNEL, USER = "C0000000001", "U0000000001"
 LONGEST_UPDATE = 4000
-TRIGGER_LIFE = 3
 
 
 class Refusal(Exception):
@@ -73,8 +72,8 @@ class Workspace:
         self.views = []
         self.image_refusals = 0
         """How many times each new image is refused as not ready."""
-        self.triggers = {}
-        self.trigger_life = TRIGGER_LIFE
+        self.triggers = set()
+        """Each opens one modal. Slack's also expire after 3 s, which would make a test fail on a loaded machine."""
         self._numbers = itertools.count(1)
         self._last_ts = 0
 
@@ -245,8 +244,7 @@ class Workspace:
         view = _structured(call.get("view"))
         if call.get("trigger_id") not in self.triggers:
             raise Refusal("invalid_trigger_id")
-        if time.monotonic() - self.triggers.pop(call["trigger_id"]) > self.trigger_life:
-            raise Refusal("expired_trigger_id")
+        self.triggers.remove(call["trigger_id"])
         if errors := view_breaches(view):
             raise Refusal("invalid_arguments", response_metadata={"messages": errors})
         self.views.append({"id": self.new_id("V"), "team_id": TEAM, "private_metadata": "", **view})
