@@ -9,9 +9,9 @@ from bot.providers.protocol import Plan, Points, Query, Reply
 from bot.providers.series import guessed, series_from
 
 
-def steady(level, onset=np.inf, factor=10):
-    """Its noise depends on the time alone, so every pull agrees."""
-    return lambda times: level * (1 + 0.02 * np.sin(times * 12.9898)) * np.where(times > onset, factor, 1)
+def steady(level, onset=np.inf):
+    """Ten times the level after the onset. Its noise depends on the time alone, so every pull agrees."""
+    return lambda times: level * (1 + 0.02 * np.sin(times * 12.9898)) * np.where(times > onset, 10, 1)
 
 
 class ScriptedProvider(BaseProvider):

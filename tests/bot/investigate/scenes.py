@@ -25,7 +25,7 @@ def finding(component, late=0, lead=None, **fields):
     return Finding(f"id-{component}", component, Kind.LATENCY, change(component, late, **lead or {}), **fields)
 
 
-def scene(findings=(), suspects=(), paged=None, step=60, case=None, series=None, verdict=None, **extras):
+def scene(findings=(), suspects=(), paged=None, step=60, case=None, series=None, **extras):
     """Returns the snapshot and its report."""
     changes = {one.key: one for one in [*(f.lead for f in findings), *filter(None, [paged])]}
     changes.setdefault(key("calm"), change("calm", changed=False, after=0.12))
@@ -36,7 +36,7 @@ def scene(findings=(), suspects=(), paged=None, step=60, case=None, series=None,
     frame = Frame(int(times[0]), step, values, rows)
     snapshot = Snapshot(Case(frame, NOW - 120, paged and paged.key, **case or {}), **extras)
     analysis = Analysis(
-        verdict or ("changed" if findings else "quiet"),
+        "changed" if findings else "quiet",
         "high",
         ONSET if findings else None,
         suspects,

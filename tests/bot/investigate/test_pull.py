@@ -7,11 +7,7 @@ import pytest
 from msgspec.structs import replace
 
 from bot.alerts.alert import Alert
-from bot.config import Config
-from bot.errors import InputError, ProviderError
 from bot.files.packing import pack, unpack
-from bot.investigate.components import known_components
-from bot.investigate.lookup import fetch_watched, find_series
 from bot.investigate.pull import pull
 from bot.investigate.request import Request
 from bot.investigate.summary import summarise
@@ -19,42 +15,12 @@ from bot.providers.failure import Failure, denied
 from bot.providers.protocol import PagedSignal, Query
 from bot.providers.series import guessed
 from detectors.case import ChangeEvent
+from detectors.seconds import HOUR
+from tests.bot.investigate.scripted import ONSET, PAGE, config, key, of
 from tests.fakes.provider import ScriptedProvider, steady
 
-HOUR, DAY = 3600, 86400
-PAGE = 1_750_000_200
-ONSET = PAGE - 300
 ALERT = Alert(sender="json", key="1", name="Slow", started=PAGE, labels={"service": "pay", "env": "prod", "team": "a"})
 REQUEST = Request(at=PAGE, until=PAGE + 60, alerts=[ALERT])
-
-
-def of(service, function, env="prod"):
-    return {"service": service, "env": env}, function
-
-
-def key(name, service):
-    return f'{name}{{env="prod",service="{service}"}}'
-
-
-@pytest.fixture
-def providers(monkeypatch):
-    latency = [of("pay", steady(0.1, ONSET)), of("cart", steady(0.1)), of("pay", steady(9, ONSET), env="staging")]
-    metrics = {"latency": latency, "requests": [of("pay", steady(50))], "widgets": [of("cart", steady(3))]}
-    providers = [ScriptedProvider(metrics)]
-    for module in ("pull", "lookup"):
-        monkeypatch.setattr(f"bot.investigate.{module}.open_providers", lambda config: providers)
-    return providers
-
-
-@pytest.fixture
-def main(providers):
-    return providers[0]
-
-
-def config(**more):
-    return Config(
-        providers={"main": {"type": "prometheus", "url": "http://127.0.0.1:1"}}, **{"deadline": "90s", **more}
-    )
 
 
 def today(provider):
@@ -233,36 +199,6 @@ def test_an_unknown_component_is_never_nothing_unusual(main):
     assert snapshot.failures == ['No metrics were found for "carts". Did you mean cart?']
 
 
-def test_series_are_found_by_words(main):
-    def found(words):
-        return list(find_series(config(aliases={"payments": ["pay"]}), words, PAGE - HOUR, PAGE).rows)
-
-    assert found("pay LATENCY env=prod") == [key("latency", "pay")]
-    main.asked.clear()
-    week = find_series(config(), "cart latency", PAGE - 7 * DAY, PAGE)
-    assert (list(week.rows), week.start <= PAGE - 7 * DAY) == ([key("latency", "cart")], True)
-    assert [query.template.key for query, window in main.asked if window.start < PAGE - DAY] == list(week.rows)
-    assert set(found("cart")) == {key("latency", "cart"), key("widgets", "cart")}
-    with pytest.raises(InputError, match=r'"latncy"\. Did you mean latency'):
-        found("cart latncy")
-    with pytest.raises(InputError, match="400 days"):
-        find_series(config(), "cart", 0, PAGE)
-    main.failures["latency"] = denied("main", "HTTP 401")
-    with pytest.raises(ProviderError, match="refused"):
-        found("latency")
-
-
-def test_a_watch_gets_its_components_on_its_own_step(main):
-    frame = fetch_watched(config(), ["cart"], [], PAGE - 120, PAGE, 60).frame
-    assert (frame.step, frame.values.shape, main.scope.only) == (60, (2, 3), True)
-
-
-def test_known_components_are_remembered(main):
-    settings = config(aliases={"payments": ["pay"]})
-    assert known_components(settings) == known_components(settings) == ["cart", "pay", "payments"]
-    assert len(main.asked) == 3
-
-
 def test_bare_names_reach_a_component_that_is_qualified_by_its_environment(main):
     main.metrics = {"latency": [of("prod/pay", steady(0.1, ONSET)), of("staging/pay", steady(0.1), env="staging")]}
     request = Request(at=PAGE, until=PAGE, component="pay", events=[ChangeEvent(ONSET, "pay", "deployed")])
@@ -270,14 +206,6 @@ def test_bare_names_reach_a_component_that_is_qualified_by_its_environment(main)
     case = snapshot.case
     assert (case.alert_component, case.events[0].component, case.calls[0][1]) == ("prod/pay",) * 3
     assert not snapshot.failures
-
-
-def test_a_watchs_short_tick_keeps_a_slow_sources_own_step(main):
-    main.stamps = "start"
-    main.metrics = {"requests": [of("pay", lambda times: np.where(times % 300, np.nan, 7))]}
-    frame = fetch_watched(config(), ["pay"], [], PAGE - 60, PAGE + 60, 60).frame
-    assert (frame.start, frame.series[0].resolution) == (PAGE - 60, 300)
-    np.testing.assert_array_equal(frame.values, [[np.nan, 7, np.nan]])
 
 
 def test_a_slow_late_source_neither_blurs_the_onset_nor_takes_the_blame(providers):
