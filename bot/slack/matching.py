@@ -61,7 +61,7 @@ def match_page(page: Page, alerts: Iterable[Alert]) -> Match:
 
 def _was_live(alert: Alert, page: Page) -> bool:
     ended_long_before = alert.resolved is not None and alert.resolved < page.time - RESOLVED_LAG
-    return not ended_long_before and (page.edited or alert.started <= page.time + CLOCK_SKEW)
+    return not ended_long_before and alert.started <= page.time + CLOCK_SKEW
 
 
 def _by_words(page: Page, alerts: Sequence[Alert], named: bool = False) -> list[Alert]:
