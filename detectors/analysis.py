@@ -20,6 +20,7 @@ from detectors.ranking import Ranking, rank
 from detectors.results import Analysis, Change
 from detectors.rows import batches
 from detectors.signals import Signals, prepare
+from detectors.significance import Significance, significance
 from detectors.stirrings import SHORT_HISTORY
 
 JUST_BEGUN = 30, 60
@@ -36,8 +37,8 @@ def analyse(case: Case) -> Analysis:
     checked = int(np.isfinite(frame.values).any(axis=1).sum())
     if not checked or frame.values.shape[1] < 2 * FEWEST_POINTS:
         return Analysis("no_data", "low", series_ranking=keys)
-    signals, found = _searched(case)
-    detected = detect(case, signals, found)
+    signals, found, tested = _searched(case)
+    detected = detect(case, signals, found, tested)
     paged = None if case.paged_row is None else detected.by_row[case.paged_row]
 
     changed = {row: change for row, change in detected.by_row.items() if change.changed}
@@ -88,16 +89,17 @@ def analyse(case: Case) -> Analysis:
     )
 
 
-def _searched(case: Case) -> tuple[Signals, Search]:
+def _searched(case: Case) -> tuple[Signals, Search, Significance]:
     """Most of the work, and the same whatever is muted or known of earlier days.
 
     A live frame is analysed twice, before and after those are fetched. One that is read-only hands this on, once.
     """
     frame, asked = case.frame, (case.alert_time, case.alert_series, case.alert_lead, case.lookback)
-    searched: tuple[Signals, Search] | None = frame.kept.pop(asked, None)
+    searched: tuple[Signals, Search, Significance] | None = frame.kept.pop(asked, None)
     if searched is None:
         signals = prepare(frame)
-        searched = signals, search(case, signals)
+        found = search(case, signals)
+        searched = signals, found, significance(signals, found, case.paged_row)
         if not frame.values.flags.writeable:
             frame.kept[asked] = searched
     return searched

@@ -16,7 +16,7 @@ from detectors.ramps import follows_load, gradual
 from detectors.recovery import recovered
 from detectors.results import Change
 from detectors.signals import Signals
-from detectors.significance import Significance, significance
+from detectors.significance import Significance
 from detectors.stirrings import gravity
 
 VANISHED = 2.5
@@ -46,10 +46,9 @@ class Changes:
         return self.gravity >= 1
 
 
-def detect(case: Case, signals: Signals, found: Search) -> Changes:
+def detect(case: Case, signals: Signals, found: Search, tested: Significance) -> Changes:
     frame = case.frame
     paged = np.arange(len(frame.series)) == case.paged_row
-    tested = significance(signals, found, paged)
     # The last points of a pod that has gone, and the parts of a mix, say nothing by themselves.
     gone = silent(signals) & (signals.last < found.page)
     witness = paged | (~gone & [not series.mix for series in frame.series])

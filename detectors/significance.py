@@ -57,8 +57,9 @@ class Significance:
     """False for a series that only jolted."""
 
 
-def significance(signals: Signals, found: Search, paged: Flags) -> Significance:
+def significance(signals: Signals, found: Search, paged_row: int | None) -> Significance:
     """The signal that paged is one test and not one of thousands, so it faces a lower bar."""
+    paged = np.arange(len(signals.levels)) == paged_row
     crowding = max(1, len(paged) / FEW_SERIES)
     surprise, odds = _lasting_surprise(signals, found), np.where(paged, 1, np.sqrt(found.timing))
     unknown = signals.of_kind(Kind.OTHER)

@@ -47,4 +47,4 @@ def encode_numpy(value: object) -> object:
 
 def decode_matrix(_: type, stored: Any) -> object:
     shape, data = msgspec.convert(stored, tuple[tuple[int, int], bytes])
-    return np.frombuffer(data, "<f8").reshape(shape).copy()
+    return np.frombuffer(data, "<f8").reshape(shape)

@@ -40,6 +40,25 @@ def width(window: Window) -> int:
     return (window.end - window.start) // window.step + 1
 
 
+def place_all(
+    found: Sequence[Points], query: Query, window: Window, stamps: str, known_steps: Sequence[int]
+) -> tuple[Floats, list[int]]:
+    """A row and a step for each series. Most come with a point in every column, and are copied together."""
+    columns = np.arange(window.start, window.end + 1, window.step) - window.step * (stamps == "start")
+    clocks = {id(points.times): points.times for points in found}
+    fitting = {clock for clock, times in clocks.items() if not query.per and np.array_equal(times, columns)}
+    gaps = np.full(len(columns), np.nan)
+    rows = [
+        points.values if id(points.times) in fitting and window.step % known == 0 else gaps
+        for points, known in zip(found, known_steps, strict=True)
+    ]
+    values, steps = np.array(rows, dtype=np.float64).reshape(-1, len(columns)), [window.step] * len(found)
+    for row in np.flatnonzero(~np.isfinite(values).all(axis=1)).tolist():
+        values[row] = np.nan
+        steps[row] = place(values[row], found[row], query, window, stamps, known_steps[row])
+    return values, steps
+
+
 def place(row: Floats, points: Points, query: Query, window: Window, stamps: str, known_step: int) -> int:
     """Write a series into its row of the window, and return the step that it really has.
 

@@ -10,7 +10,7 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from bot.investigate.granularity import copy_columns, fill_zeros, place, width, window_for
+from bot.investigate.granularity import copy_columns, fill_zeros, place_all, width, window_for
 from bot.investigate.scope import Aliases
 from bot.investigate.span import Span
 from bot.providers import limits
@@ -132,13 +132,12 @@ class Source:
         reply_step: int,
         known: Mapping[str, Series],
     ) -> Frame:
-        values = np.full((len(found), width(window)), np.nan)
+        known_steps = [math.lcm(reply_step or 1, one.resolution or 1 if one else 1) for one in map(known.get, found)]
+        values, steps = place_all(list(found.values()), query, window, self.provider.stamps, known_steps)
         rows = []
-        for row, (key, points) in zip(values, found.items(), strict=True):
-            series = known.get(key)
-            known_step = math.lcm(reply_step or 1, series.resolution or 1 if series else 1)
-            step = place(row, points, query, window, self.provider.stamps, known_step)
+        for (key, points), step in zip(found.items(), steps, strict=True):
             resolution = step if step > window.step else 0
+            series = known.get(key)
             if not series or series.delay or series.resolution != resolution:
                 series = replace(
                     points.series,

@@ -22,6 +22,8 @@ from detectors.frame import Floats
 T = TypeVar("T")
 Labels = dict[str, str]
 
+DECODED_AT_ONCE = 2000
+"""Points. Enough that a refresh's few per series share the overhead, and few enough to stay in the cache."""
 _NUMBERS = msgspec.json.Decoder(list[float])
 
 
@@ -113,12 +115,8 @@ class Api:
         # Without `nocache`, VictoriaMetrics moves the grid. The others ignore it.
         form = {"query": query, "start": window.start, "end": window.end, "step": window.step, "nocache": 1}
         reply = self._query("query_range", _Range, form, timeout)
-        rows = []
-        for series in _results(reply):
-            if series.histograms:
-                rows += _bucket_rows(series, window)
-            else:
-                rows.append(Row(series.metric, _on_grid(_points(series.values), window)))
+        rows = _plain_rows([series for series in _results(reply) if not series.histograms], window)
+        rows += [row for series in _results(reply) if series.histograms for row in _bucket_rows(series, window)]
         return rows, [in_part(self.name, self.http.quote(warning)) for warning in reply.losses[:1]]
 
     def instant(self, query: str, at: int, timeout: float = TIMEOUT) -> list[Sample]:
@@ -130,7 +128,7 @@ class Api:
         with self.turn():
             reply = self._query("query", _Range, {"query": f"{selector}[{seconds}s]", "time": at}, TIMEOUT)
         return [
-            (series.metric, np.array([(t, np.nan) for t, _ in series.histograms] or _points(series.values)))
+            (series.metric, np.array([(t, np.nan) for t, _ in series.histograms] or _points([series.values])))
             for series in _results(reply)
         ]
 
@@ -187,9 +185,22 @@ def _results(reply: _Envelope[_Result[T]]) -> list[T]:
     return (reply.data and reply.data.result) or []
 
 
-def _points(values: msgspec.Raw) -> Floats:
-    """`[[t,"v"],...]` as two columns. Read as one flat list, it takes a quarter of the time that pairs do."""
-    flat = bytes(values).translate(None, b'[]"')
+def _plain_rows(found: Sequence[_Range], window: Window) -> list[Row]:
+    times = grid(window)
+    values, size = np.empty((len(found), len(times))), max(1, DECODED_AT_ONCE // len(times))
+    for first in range(0, len(found), size):
+        texts, block = [series.values for series in found[first : first + size]], values[first : first + size]
+        points = _points(texts)
+        if len(points) == block.size and (points[:, 0].reshape(block.shape) == times).all():
+            block[:] = points[:, 1].reshape(block.shape)
+        else:
+            _scatter(block, points, [bytes(text).count(b"]") - 1 for text in texts], window)
+    return [Row(series.metric, row) for series, row in zip(found, values, strict=True)]
+
+
+def _points(texts: Sequence[msgspec.Raw]) -> Floats:
+    """Each `[[t,"v"],...]` in turn, as two columns. As one flat list, they take a quarter of the time that pairs do."""
+    flat = b",".join(filter(None, (bytes(text).translate(None, b'[]" \t\r\n') for text in texts)))
     if b"N" in flat or b"n" in flat:  # NaN and Inf, which JSON has no word for
         points = np.array(flat.split(b","), dtype=np.float64)
         points[np.isinf(points)] = np.nan
@@ -199,15 +210,13 @@ def _points(values: msgspec.Raw) -> Floats:
     return points.reshape(-1, 2)
 
 
-def _on_grid(points: Floats, window: Window) -> Floats:
-    width = (window.end - window.start) // window.step + 1
-    if len(points) == width and points[0, 0] == window.start:
-        return points[:, 1].copy()
+def _scatter(block: Floats, points: Floats, counts: Sequence[int], window: Window) -> None:
+    """`counts` says how many of the points belong to each row."""
+    rows = np.repeat(np.arange(len(block)), np.array(counts, dtype=np.int64))
     columns = np.rint((points[:, 0] - window.start) / window.step).astype(np.int64)
-    inside = (columns >= 0) & (columns < width)
-    values = np.full(width, np.nan)
-    values[columns[inside]] = points[inside, 1]
-    return values
+    inside = (columns >= 0) & (columns < block.shape[1])
+    block[:] = np.nan
+    block[rows[inside], columns[inside]] = points[inside, 1]
 
 
 def _bucket_rows(series: _Range, window: Window) -> list[Row]:
@@ -218,7 +227,7 @@ def _bucket_rows(series: _Range, window: Window) -> list[Row]:
         for _, lower, upper, count in histogram.buckets:
             counts[lower][column] += 0  # empty buckets are left out, so the bound below must be kept
             counts[upper][column] += count
-    return [
-        Row({**series.metric, "le": repr(bound)}, _on_grid(np.column_stack([times, row]), window))
-        for bound, row in counts.items()
-    ]
+    block = np.empty((len(counts), len(grid(window))))
+    points = np.column_stack([times * len(counts), np.ravel(list(counts.values()))])
+    _scatter(block, points, [len(times)] * len(counts), window)
+    return [Row({**series.metric, "le": repr(bound)}, row) for bound, row in zip(counts, block, strict=True)]

@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from bot.investigate.granularity import combine, grid_for, place, width, window_for
+from bot.investigate.granularity import combine, grid_for, place, place_all, width, window_for
 from bot.investigate.span import Span
 from bot.providers.base import BaseProvider
 from bot.providers.protocol import Points, Query, Window
@@ -44,6 +44,22 @@ def test_gaps_stay_missing_and_do_not_change_the_step():
 
 def test_a_regular_blip_is_not_taken_for_a_slow_source():
     assert placed([*range(0, 5400, 600), 5880, 5940], 1, aggregate="sum", sparse=True)[0] == 60
+
+
+@pytest.mark.parametrize("stamps", ["start", "end"])
+@pytest.mark.parametrize("per", [0, 1])
+def test_series_placed_together_land_as_each_does_alone(stamps, per):
+    query, found, known_steps = Query("", SERIES, aggregate="sum", per=per), [], []
+    for times in (np.arange(first, first + 6000.0, step) for first in (0, 30, 60) for step in (60, 300)):
+        whole = np.arange(len(times), dtype=float)
+        for values in (whole, np.where(whole % 5, np.nan, whole), np.where(whole == 7, np.inf, whole)):
+            found += [Points(SERIES, times, values)] * 3
+            known_steps += [1, 60, 120]
+    for points, known, *together in zip(
+        found, known_steps, *place_all(found, query, WINDOW, stamps, known_steps), strict=True
+    ):
+        row = np.full(width(WINDOW), np.nan)
+        np.testing.assert_equal(together, [row, place(row, points, query, WINDOW, stamps, known)])
 
 
 @given(
