@@ -1,14 +1,15 @@
 """Cells of text as numbers: plain, with decimal commas or grouped digits, or with the units that Grafana adds."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 from bot.errors import InputError
 from bot.files.cells import Cells
-from detectors.frame import Flags, Floats
+from detectors.frame import Flags, Floats, Ints
 
 MISSING = ["", "-", "--", "\u2013", "\u2014", "na", "n/a", "#n/a", "nan", "null", "none", "nil", "undefined", "no data"]
 TRUTHS = {"true": 1.0, "false": 0.0}
@@ -31,6 +32,8 @@ SUFFIXES: dict[str, tuple[float, str]] = {
     **{f"{k}{what}/s": (scale, "/s") for k, scale in _COUNTS.items() for what in ("", "req", "ops", "c", "io", "p")},
 }
 """Each one's scale and unit. Grafana changes suffix within a column: 950 ms, then 1.2 s."""
+UNITS = sorted({unit for _, unit in SUFFIXES.values()})
+"""No unit comes first."""
 
 _NUMBER = r"^[-+]?(\d*|\d{1,3}(,\d{2,3})*,\d{3}|\d{1,3}(\.\d{3})+)([.,]\d+)?([eE][-+]?\d+)?$"
 _SPACING = r"[\s'\u2019]"
@@ -43,8 +46,8 @@ class Numbers:
     """Column by row, NaN where there is no number."""
     text: Flags
     """The cells that hold something else."""
-    units: dict[int, str]
-    """By column, where its cells carry one."""
+    units: NDArray[np.int8]
+    """The place in `UNITS` of what each number carries."""
 
 
 def parse_numbers(grid: Cells) -> Numbers:
@@ -61,7 +64,7 @@ def parse_numbers(grid: Cells) -> Numbers:
     odd = odd.filter(~words.is_in([*MISSING, *TRUTHS]))
     values = plain.to_numpy(writable=True)
     text = np.zeros(len(cells), dtype=np.bool_)
-    units: dict[int, str] = {}
+    units = np.zeros(len(cells), dtype=np.int8)
     if len(odd) or with_comma.any() or grid.separator == ";":
         digits, suffix = _split_suffix(cells, odd)
         if _decimal_mark(digits, grid.separator, lambda cell: grid.where(*divmod(cell, height))) == ",":
@@ -72,12 +75,25 @@ def parse_numbers(grid: Cells) -> Numbers:
         scales = suffix.replace_strict({name: scale for name, (scale, _) in SUFFIXES.items()}, default=1.0)
         values[odd.to_numpy()] *= scales.cast(pl.Float64).to_numpy()
         text[odd.to_numpy()] = np.isnan(values[odd.to_numpy()])
-        found = pl.DataFrame({"column": odd // height, "suffix": suffix}).unique(maintain_order=True)
-        units = {column: SUFFIXES[name][1] for column, name in found.rows() if SUFFIXES.get(name, (1, ""))[1]}
+        carried = suffix.replace_strict({name: UNITS.index(unit) for name, (_, unit) in SUFFIXES.items()}, default=0)
+        # A unit by itself, as in a row of them under the header, has scaled no number.
+        units[odd.to_numpy()] = carried.cast(pl.Int8).to_numpy() * ~text[odd.to_numpy()]
     for word, places in truths.items():
         values[places] = TRUTHS[word]
     values[np.isinf(values)] = np.nan
-    return Numbers(values.reshape(-1, height), text.reshape(-1, height), units)
+    return Numbers(values.reshape(-1, height), text.reshape(-1, height), units.reshape(-1, height))
+
+
+def units_of(grid: Cells, numbers: Numbers, columns: Sequence[int], rows: Ints) -> list[str]:
+    """Of the series that each column holds in these rows. Beside 1.2 s, a bare 950 could be in any unit."""
+    series = np.ix_(np.array(columns), rows)
+    carried = numbers.units[series]
+    shared = carried.max(axis=1)
+    if shared.any() and len(odd := np.argwhere((carried != shared[:, None]) & (np.abs(numbers.values[series]) > 0))):
+        at, row = odd[0]
+        one, other = (grid.where(columns[at], rows[each]) for each in (row, carried[at].argmax()))
+        raise InputError(f"{one} is not in the unit of {other}; give every number of a series its unit, or none")
+    return [UNITS[unit] for unit in shared.tolist()]
 
 
 def _split_suffix(cells: pl.Series, odd: pl.Series) -> tuple[pl.Series, pl.Series]:

@@ -12,7 +12,7 @@ from bot.errors import InputError
 from bot.files.cells import MAX_CELLS, TIME_HEADER, Cells, read_cells
 from bot.files.headers import LABEL, distinct, series_from_header
 from bot.files.long_form import long_header, series_rows
-from bot.files.numbers import parse_numbers
+from bot.files.numbers import parse_numbers, units_of
 from bot.files.times import parse_times, split_time
 from detectors.frame import Flags, Floats, Ints, Series
 
@@ -114,15 +114,16 @@ def _table(cells: Cells, tz: tzinfo) -> Table:
     kept = [n for n, header in enumerate(cells.headers) if n not in skipped and (header or _is_measured(values[n]))]
     if not kept:
         raise InputError(NO_NUMBERS)
-    headers, units = [cells.headers[n] or "value" for n in kept], [numbers.units.get(n, "") for n in kept]
-    values = values[kept]
+    headers, values, timed_rows = [cells.headers[n] or "value" for n in kept], values[kept], np.flatnonzero(timed)
     if not groups:
+        units = units_of(cells, numbers, kept, timed_rows)
         return Table(times, distinct(headers), last_in_each(slots, values, len(times)), units, labels, unread)
     if len(groups) * len(headers) * len(times) > MAX_CELLS:
         raise InputError(f"its {len(groups):,} series make more than the limit of {MAX_CELLS:,} cells")
     headers = [long_header(header, which) for which, _ in groups for header in headers]
     values = np.vstack([last_in_each(slots[rows], values[:, rows], len(times)) for _, rows in groups])
-    return Table(times, distinct(headers), values, units * len(groups), labels, unread)
+    units = [unit for _, rows in groups for unit in units_of(cells, numbers, kept, timed_rows[rows])]
+    return Table(times, distinct(headers), values, units, labels, unread)
 
 
 def _columns_of_words(cells: Cells, text: Flags, present: Flags) -> list[int]:

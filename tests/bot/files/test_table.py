@@ -95,6 +95,8 @@ REFUSED = {
     "Title\n\n" + csv_text(a=("1", "oops", "2")): "line 5: 'oops' under 'a' is not a number",
     csv_text(a=("1", "1.2.3", "2")): "'1.2.3' under 'a' is not a number",
     csv_text(a=("1 kW", "900 W", "2 kW")): "'1 kW' under 'a' has an unknown unit",
+    csv_text(a=("950", "", "1.2 s")): "line 2: '950' under 'a' is not in the unit of line 4: '1.2 s'",
+    csv_text(a=("1 KiB", "", "1.2 s")): "'1 KiB' under 'a' is not in the unit of",
     csv_text(a=("0,125", "", "2,4")): "line 2 has more cells than the header's 3",
     csv_text(a=('"1,234"', "", "999"), b="123"): "'1,234' under 'a' could be a decimal or a thousand",
     csv_text(a=("1.234", "", "999"), b="123", separator=";"): "'1.234' under 'a' could be a decimal or a thousand",
@@ -133,6 +135,17 @@ def test_grafanas_formatted_values_come_back_in_one_unit(read):
     table = read(f"Time,a,b,c,d\n{T},950 ms,1 KiB,12.5%,1.2K req/s\n{T + 60},1.20 s,2 MiB,3%,900 req/s\n")
     assert_allclose(table.values, [[0.95, 1.2], [1024, 2**21], [12.5, 3], [1200, 900]])
     assert [series.unit for series in table.series] == ["s", "bytes", "percent", "/s"]
+
+
+def test_a_row_of_units_does_not_change_the_unit_that_a_name_gives(read):
+    table = read(f"time,latency_ms,memory_bytes\n,ms,MB\n{T},1200,5\n")
+    assert (table.values.tolist(), [series.unit for series in table.series]) == ([[1200], [5]], ["ms", "bytes"])
+
+
+def test_each_series_of_a_long_file_keeps_its_own_unit(read):
+    rows = [("wait", "0", "1.2 s"), ("heap", "1 KiB", "2 KiB"), ("queued", "3", "1.5K")]
+    table = read("Series,Time,Value\n" + "".join(f"{r[0]},{T + 60 * n},{r[n]}\n" for r in rows for n in (1, 2)))
+    assert (table.values.tolist(), table.units) == ([[0, 1.2], [1024, 2048], [3, 1500]], ["s", "bytes", ""])
 
 
 def test_between_semicolons_a_comma_is_the_decimal_mark(read):
