@@ -1,8 +1,8 @@
 """The task that puts new alerts and pages into incidents. Only one runs at a time, so it decides without a lock."""
 
 import logging
+from collections import Counter
 from collections.abc import Sequence
-from itertools import chain
 
 import networkx as nx
 from sqlalchemy import select, update
@@ -22,7 +22,7 @@ from bot.incidents.outages import (
 )
 from bot.incidents.pages import attach_pages, match_pages
 from bot.incidents.subjects import Subject, subject_of
-from bot.investigate.scope import Aliases, configured_calls
+from bot.investigate.scope import Aliases, configured_calls, conflict
 from bot.store.database import reading, writing
 from bot.store.models import Incident, StoredAlert
 from bot.store.pending import request
@@ -102,9 +102,19 @@ def _sweep_up_storms(waiting: dict[StoredAlert, Subject], outages: Sequence[Outa
         }
         young = (one for one in outages if one.incident.opened_at > now - TOGETHER_SECONDS)
         firsts = filter(outage.admits, (next(iter(one.subjects)) for one in young if one is not outage))
-        if spans(STORM, chain(rest.values(), firsts)):
-            for row in rest:
+        storm = _in_one_environment([*rest.values(), *firsts])
+        if spans(STORM, storm):
+            for row in [row for row, subject in rest.items() if subject in storm]:
                 outage.take(row, waiting.pop(row))
+
+
+def _in_one_environment(subjects: Sequence[Subject]) -> set[Subject]:
+    """Those of the commonest environment, and those whose labels do not rule it out."""
+    shared: dict[str, str] = {}
+    for environment, _ in Counter(subject.environment for subject in subjects).most_common():
+        if not conflict(shared, dict(environment)):
+            shared.update(environment)
+    return {subject for subject in subjects if not conflict(shared, dict(subject.environment))}
 
 
 def _belongs_to(
@@ -113,7 +123,7 @@ def _belongs_to(
     """Also sets the alert's doubt."""
     near = [outage for outage in outages if outage.admits(subject)]
     for outage in sorted(near, key=lambda outage: outage.incident.state != "open"):
-        if twin := same_subject(outage, subject):
+        if not outage.is_news_since_stop(row, subject) and (twin := same_subject(outage, subject)):
             row.doubt = outage.doubts.get(twin, "")
             return outage
     for outage in sorted(near, key=lambda outage: outage.claim(subject), reverse=True):

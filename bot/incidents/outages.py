@@ -60,6 +60,12 @@ class Outage:
         live = self.incident.state == "open" and self.incident.recovered_at is None
         return live and row.started <= self.latest + within
 
+    def is_news_since_stop(self, row: StoredAlert, subject: Subject) -> bool:
+        """A person's Stop covers the outage while it spreads, then its rules under any title, and the watch."""
+        stopped = self.incident.state == "stopped" and bool(self.incident.stopped_by)
+        repeats = row.name in self.rules or not subject.name or row.alert.sender == "watch"
+        return stopped and not repeats and row.started > self.latest + SPREAD_SECONDS
+
     def is_storm(self) -> bool:
         return spans(STORM, self.subjects)
 

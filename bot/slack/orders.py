@@ -28,7 +28,7 @@ def investigate(interaction: Interaction, command: commands.Investigate, session
     if known and (on_its_page or command == commands.Investigate()):
         lifecycle.restore(session, known, now)
         lifecycle.refresh(session, known, now)
-        return private("I am already following this one, and am refreshing its summary now.")
+        return private("This one already has a summary, which I am refreshing now.")
     # In an incident's thread, a question is about that incident's moment and environment unless it says otherwise.
     incident = Incident(
         opened_at=now,

@@ -37,7 +37,8 @@ def point_to(runtime: Runtime, incident: Incident, moved: list[Post]) -> None:
         headline = incident.report.headline if incident.report and spot.channel != incident.channel else ""
         # A pointer is a courtesy: one that cannot be posted is not tried again.
         with suppress(Refused, Deleted):
-            place(runtime, spot, replies.pointer(incident.permalink, headline, doubt), can_wait=True)
+            message = replies.pointer(incident.permalink, headline, doubt, stopped=incident.state == "stopped")
+            place(runtime, spot, message, can_wait=True)
 
 
 def _answered(session: Session, incident: Incident) -> list[int]:

@@ -1,4 +1,5 @@
 from collections import Counter
+from itertools import combinations
 
 import pytest
 from msgspec.structs import replace
@@ -7,7 +8,9 @@ from bot.alerts.alert import Alert
 from bot.incidents.outages import STORM
 from bot.incidents.subjects import subject_of
 from bot.investigate.scope import Aliases
+from bot.slack.calls import LIMITS
 from bot.store.models import StoredAlert
+from bot.store.slack import Post
 from tests.fakes.slack import text_of
 
 STATE_METRICS = {"job": "kube-state-metrics", "service": "monitoring-kube-state-metrics", "instance": "10.0.0.9:8080"}
@@ -87,6 +90,8 @@ def test_a_storm_makes_one_summary_and_an_unrelated_outage_another(bot, slack):
     replies = [reply for page in pages for reply in slack.replies(page)]
     assert ["series checked" in text_of(reply) for reply in replies] == [True] + [False] * 10
     assert all(len(slack.replies(page)) <= 1 for page in pages) and len(slack.messages()) == 12
+    limit, sent = LIMITS["chat.postMessage"], sorted(post.attempted_at for post in bot.all(Post))
+    assert all(b - a >= (j - i + 1 - limit.burst) * limit.every for (i, a), (j, b) in combinations(enumerate(sent), 2))
 
 
 @pytest.mark.parametrize(("together", "gap", "most"), [(4, 0.3, 1), (1, 1, 1), (1, 7, STORM)])
@@ -110,6 +115,28 @@ def test_a_storm_takes_in_neither_an_earlier_nor_a_later_outage(bot, led):
     bot.webhook(*(bot.alert("CertExpiry", service=f"vpn{number}") for number in range(3)))
     bot.run(30)
     assert Counter(row.incident_id for row in bot.all(StoredAlert)) == {1: 1, 2: 40 + led, 3: 3}
+
+
+@pytest.mark.parametrize(("in_production", "swept"), [(STORM - 2, 0), (STORM + 2, STORM + 2)])
+def test_a_storm_is_counted_in_one_environment(bot, in_production, swept):
+    bot.webhook(bot.alert("DiskFull", job="node", instance="db-1:9100"))
+    bot.run(5)
+    bot.webhook(*(bot.alert(f"Trial{n}", service=f"t{n}", env="staging") for n in range(2)))
+    bot.webhook(*(bot.alert(f"Rule{n}", service=f"s{n}", env="prod") for n in range(in_production)))
+    bot.run(60)
+    joined = [row.alert.labels.get("env") for row in bot.all(StoredAlert) if row.incident_id == 1]
+    assert Counter(joined) == Counter({None: 1, "prod": swept})
+
+
+@pytest.mark.parametrize(("name", "said"), [("CheckoutLatency", "updates were stopped"), ("Errors", "Look first at")])
+def test_long_after_a_stop_only_another_rule_is_looked_into(bot, slack, name, said):
+    _, summary = bot.paged()
+    bot.click(summary, "Stop updating")
+    bot.mend()
+    bot.run(1500)
+    bot.fault("checkout", "error_ratio", 100, ago=120)
+    (reply,) = slack.replies(bot.fire(name, "checkout"))
+    assert said in reply["text"] and "Updates stopped" in text_of(summary)
 
 
 def test_alerts_that_were_stored_just_before_a_restart_still_share_an_incident(bot):
