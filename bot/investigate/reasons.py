@@ -71,7 +71,8 @@ def _facts(suspect: Suspect, analysis: Analysis, snapshot: Snapshot) -> str:
         return f"{opening}." if suspect.event else f"{share} changed; nothing else was checked."
     if not others and not analysis.muted:
         scope = "no other service" if len(own) > 1 or (own[0].related and own[0].kind is Kind.OTHER) else "nothing else"
-        return f"{opening}, and {scope} {'that could be seen ' if snapshot.failures else ''}moved."
+        partly = "that could be seen " if snapshot.failures else "that was checked " * bool(snapshot.left_out)
+        return f"{opening}, and {scope} {partly}moved."
     return f"{opening}."
 
 

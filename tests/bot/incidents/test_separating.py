@@ -69,6 +69,7 @@ def test_not_related_gives_each_its_own_summary(bot, slack, search, where):
     bot.run(10)
     (own,), (pointer,) = map(slack.replies, pages)
     assert "Look first at search" in own["text"] and "*payments*" not in text_of(own)
+    assert "nothing else that was checked moved" in text_of(own)
     assert "Look first at payments" in summary["text"] and "*search*" not in text_of(summary)
     assert "search, marked as not related" in text_of(summary) and "separate outage" not in text_of(summary)
     assert "Same incident" in text_of(pointer) and own["ts"].replace(".", "") in text_of(pointer)
