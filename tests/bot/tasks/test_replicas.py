@@ -78,7 +78,13 @@ def test_three_replicas_one_killed_and_the_database_briefly_away(tmp_path, slack
             with reading(engine) as session:
                 return session.scalars(text("SELECT tick FROM runs WHERE name = 'watch'")).all()
 
-        eventually(lambda: len(watch_ticks()) >= 2)
+        def watch_runs():
+            done = 'whatchanged_task_runs_total{outcome="done",task="watch"}'
+            return sum(replica.metric(done) for replica in replicas)
+
+        ticks, runs = len(watch_ticks()), watch_runs()
+        eventually(lambda: watch_runs() >= runs + 3)
+        assert len(watch_ticks()) >= ticks + 2  # one may have begun before the count
         assert max(Counter(watch_ticks()).values()) == 1
         for replica in replicas:
             replica.process.terminate()
