@@ -1,8 +1,8 @@
 # CI does not build this image.
 FROM python:3.11-slim
 
-# LightGBM needs OpenMP.
-RUN apt-get update && apt-get install --yes --no-install-recommends libgomp1 && rm -rf /var/lib/apt/lists/*
+# LightGBM needs OpenMP, and backups need sqlite3.
+RUN apt-get update && apt-get install --yes --no-install-recommends libgomp1 sqlite3 && rm -rf /var/lib/apt/lists/*
 COPY . /src
 RUN pip install --no-cache-dir '/src[aws,postgres]' \
     && useradd --uid 10001 --create-home --home-dir /data whatchanged

@@ -2,7 +2,7 @@
 
 import hashlib
 
-from sqlalchemy import func, select
+from sqlalchemy import func, select, union
 from sqlalchemy.orm import Session
 
 from bot.alerts.alert import Alert
@@ -71,15 +71,16 @@ def recurrence(session: Session, incident: Incident) -> str:
 
 
 def incident_at(session: Session, channel: str, ts: str) -> Incident | None:
-    """The incident that a thread or a message belongs to."""
-    for found in (
-        select(Incident.id).filter_by(channel=channel, thread_ts=ts).order_by(Incident.id),
-        select(StoredPage.incident_id).filter_by(channel=channel, ts=ts),
-        select(Post.incident_id).filter_by(channel=channel, ts=ts),
-    ):
-        if ts and (incident_id := session.scalar(found.limit(1))):
-            return session.get(Incident, incident_id)
-    return None
+    """The incident that a thread or a message belongs to, and not a question that was asked there later."""
+    there = Incident.id.in_(
+        union(
+            select(Incident.id).filter_by(channel=channel, thread_ts=ts),
+            select(StoredPage.incident_id).filter_by(channel=channel, ts=ts),
+            select(Post.incident_id).filter_by(channel=channel, ts=ts),
+        )
+    )
+    found = select(Incident).where(there).order_by(Incident.asked_by != "", Incident.id)
+    return session.scalar(found.limit(1)) if ts else None
 
 
 def labels_in(session: Session, incident: Incident | None) -> dict[str, str]:

@@ -1,10 +1,15 @@
 """Who may ask, and where metrics may be shown. Each check returns its refusal, or nothing."""
 
+from typing import Any
+
 from bot.config.slack import SlackConfig
+from bot.providers.limits import cached
 from bot.slack.calls import Refused, call
 from bot.slack.interactions import INVITE_ME
 from bot.store.slack import Asked
 from bot.tasks.runtime import Runtime
+
+RECHECK_SECONDS = 30  # within the minute between edits, and a storm's posts share one answer
 
 
 def person_refusal(settings: SlackConfig, user: str, their_team: str | None, our_team: str | None) -> str:
@@ -40,8 +45,26 @@ def showing_refusal(runtime: Runtime, asked: Asked) -> str:
             return f"I cannot tell whether this channel is shared with another organisation ({refused.code})."
         if channel.get("is_member") is False:
             return INVITE_ME
-        shared = bool(channel.get("is_ext_shared") or channel.get("is_pending_ext_shared"))
+        shared = _is_shared(channel)
     return channel_refusal(runtime.slack, asked.channel, shared)
+
+
+def has_become_closed(runtime: Runtime, channel: str) -> bool:
+    """While an incident lasts, a channel that was allowed can be shared, or be taken off the list."""
+
+    def ask_slack() -> bool:
+        try:
+            return _is_shared(call(runtime, "conversations.info", channel=channel)["channel"])
+        except Refused:
+            return False  # the page or question that led here has passed its own check
+
+    settled = _is_listed(runtime.slack, channel) or runtime.slack.allowed_channels
+    shared = not settled and cached(f"shared {runtime.slack.api_url} {channel}", bool, RECHECK_SECONDS, ask_slack)
+    return bool(channel_refusal(runtime.slack, channel, shared))
+
+
+def _is_shared(channel: dict[str, Any]) -> bool:
+    return bool(channel.get("is_ext_shared") or channel.get("is_pending_ext_shared"))
 
 
 def _is_listed(settings: SlackConfig, channel: str) -> bool:

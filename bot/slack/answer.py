@@ -26,6 +26,7 @@ from bot.tasks.runtime import Runtime
 log = logging.getLogger(__name__)
 
 PATIENCE_SECONDS = 1800  # as long as a response URL lives
+SLACK_RETRY_SECONDS = 15  # time for an export that was sent but never confirmed to appear
 
 Effect = Callable[[Session, float], Reply | None]
 """Runs in a write transaction, at the time given."""
@@ -40,7 +41,12 @@ def answer(runtime: Runtime, interaction_id: int) -> None:
 
 def look_up(runtime: Runtime, interaction_id: int) -> None:
     if (interaction := _unexpired(runtime, interaction_id)) and interaction.reply is None:
-        _act_or_explain(runtime, interaction, _prepare_slowly)
+        try:
+            _act_or_explain(runtime, interaction, _prepare_slowly)
+        except NoAnswer as error:
+            # As a failure, it would count towards giving the question up.
+            log.warning("%s", error, extra={"interaction": interaction.id})
+            raise Later(runtime.clock() + SLACK_RETRY_SECONDS) from None
 
 
 def _unexpired(runtime: Runtime, interaction_id: int) -> Interaction | None:
@@ -79,7 +85,7 @@ def _prepare(runtime: Runtime, interaction: Interaction) -> Effect:
     asked, config = interaction.asked, runtime.config
     wanted = _wanted(runtime, interaction)
     if isinstance(wanted, Click):
-        clicks.check_place(runtime.engine, wanted, asked.channel)
+        clicks.check_place(runtime.engine, wanted, asked.channel, asked.message_ts)
     match wanted:
         case Click() if wanted.action in feedback.LABEL_ACTIONS:
             return partial(feedback.label, config, wanted, asked.user)
@@ -109,7 +115,7 @@ def _prepare_slowly(runtime: Runtime, interaction: Interaction) -> Effect:
     if isinstance(wanted, Investigate):
         component = questions.known_component(runtime.config, wanted.component, wanted.resembles)
         return partial(orders.investigate, interaction, replace(wanted, component=component))
-    reply = questions.answer(runtime, asked, wanted)
+    reply = questions.answer(runtime, interaction, wanted)
     return lambda session, now: reply
 
 

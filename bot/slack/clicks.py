@@ -47,21 +47,25 @@ def apply(config: Config, click: Click, user: str, session: Session, now: float)
     return NO_REPLY
 
 
-def check_place(engine: Engine, click: Click, channel: str) -> None:
-    """A copy of a message in another channel must neither show nor change an incident that may be private."""
+def check_place(engine: Engine, click: Click, channel: str, message_ts: str) -> None:
+    """A copy of a message must not reach an incident that may be private, nor an old one the new owner of its id.
+
+    Ids are given out again when a backup is restored.
+    """
     if click.action == Action.UNMUTE:
         return  # mutes are everyone's
     with reading(engine) as session:
         incident = clicked_incident(session, click)
-        posted = session.scalar(select(Post.id).filter_by(incident_id=incident.id, channel=channel).limit(1))
-    if not posted:
-        raise InputError("That button works only in its incident's own channel.")
+        posted = set(session.scalars(select(Post.ts).filter_by(incident_id=incident.id, channel=channel)))
+    # Slack may not have confirmed a post yet, and Undo is on a private reply, of which there is no record.
+    if not posted or not (posted & {message_ts, ""} or click.action == Action.UNLABEL):
+        raise InputError("That button is on a copy or on an old message. Use the one on the incident's summary.")
 
 
 def clicked_incident(session: Session, click: Click) -> Incident:
     if incident := session.get(Incident, click.incident):
         return incident
-    raise InputError("I no longer have this incident: it is older than my retention.")
+    raise InputError("I no longer have this incident: it is past my retention, or was not in a restored backup.")
 
 
 def _line(incident: Incident, click: Click) -> Line:

@@ -16,6 +16,7 @@ from bot.slack.interactions import INVITE_ME, owe, private
 from bot.slack.pointers import point_to
 from bot.slack.posts import (
     CANNOT_POST,
+    NOT_ALLOWED,
     PICTURE_RETRY_SECONDS,
     PICTURE_SECONDS,
     Deleted,
@@ -39,6 +40,7 @@ USUAL_PAGE_WAIT_SECONDS = 8  # where pages do come: a pager posts some seconds a
 PAGES_REMEMBERED_SECONDS = 14 * DAY
 GIVE_UP_SECONDS = DAY
 UPLOAD_RETRY_SECONDS = 10
+NO_LONGER_HERE = "I stopped following your question: this channel is now shared, or no longer listed in my config."
 
 
 def deliver_incident(runtime: Runtime, incident_id: int) -> float | None:
@@ -55,7 +57,7 @@ def deliver_incident(runtime: Runtime, incident_id: int) -> float | None:
                 lifecycle.stop(session, session.get_one(Incident, incident_id), "", now)
         return now
     except Refused as refused:
-        if refused.code in CANNOT_POST and _move_elsewhere(runtime, incident):
+        if refused.code in CANNOT_POST and _move_elsewhere(runtime, incident, refused.code):
             return None if incident.asked_by else now
         if incident.closed_at and now > incident.closed_at + GIVE_UP_SECONDS:
             return None
@@ -157,7 +159,7 @@ def _post_news(runtime: Runtime, incident: Incident, thread: Spot) -> None:
         place(runtime, replace(thread, key=f"news {news.id}"), Message(news.text, news.blocks))
 
 
-def _move_elsewhere(runtime: Runtime, incident: Incident) -> bool:
+def _move_elsewhere(runtime: Runtime, incident: Incident, code: str) -> bool:
     """Its channel is archived or closed to the bot. A person's question is not answered where they did not ask it."""
     now = runtime.clock()
     with writing(runtime.engine) as session:
@@ -166,7 +168,7 @@ def _move_elsewhere(runtime: Runtime, incident: Incident) -> bool:
             current.state, current.closed_at, current.pull_at = "stopped", now, None
             for interaction in session.scalars(select(Interaction).filter_by(incident_id=incident.id)).all():
                 interaction.incident_id = None
-                owe(session, interaction, private(INVITE_ME), now)
+                owe(session, interaction, private(NO_LONGER_HERE if code == NOT_ALLOWED else INVITE_ME), now)
             return True
         if (current.channel, current.thread_ts) == (runtime.slack.channel, ""):
             return False

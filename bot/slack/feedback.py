@@ -51,7 +51,8 @@ def register(app: App, runtime: Runtime) -> None:
 
     def open_form(ack: Callable[[], None], body: dict[str, Any]) -> None:
         ack()
-        form = _form(runtime, read_click(body["actions"][0]), body.get("channel", {}).get("id", ""))
+        clicked = body.get("channel", {}).get("id", ""), body.get("container", {}).get("message_ts", "")
+        form = _form(runtime, read_click(body["actions"][0]), *clicked)
         try:
             ask("views.open", runtime.client.views_open, trigger_id=body["trigger_id"], view=form)
         except (NoAnswer, Refused) as error:
@@ -88,7 +89,7 @@ def label(config: Config, click: Click, user: str, session: Session, now: float)
     mark = MARKS[click.action]
     label_finding(session, click.incident, line, case.frame, mark, user, config.watch.every, now)
     text = f"Labelled as {mark}: {escape(line.component)} {escape(line.text)}"
-    url = signal_url(config, click.incident, line.id, user, now)
+    url = signal_url(config, click.incident, case.alert_time, line.id, user, now)
     undo = button("Undo", replace(click, action=Action.UNLABEL))
     remarks = f"{PROMISES[mark]} Your pager is untouched.", link(url, "Label more of this signal") if url else ""
     return private(Message(text, [section(text, undo), *context(*remarks)]))
@@ -102,15 +103,15 @@ def with_feedback(session: Session, config: Config, state: IncidentState, now: f
         labels={one.line_id: Labelled(one.author, one.mark == "real") for one in labels_on(session, state.id)},
         cause=past.cause_text(known.cause, known.cause_note) if known else "",
         by_watch=any(alert.sender == "watch" for alert in alerts_of(session, state.id)[:1]),
-        page_url=incident_url(config, state.id, now) if known else "",
+        page_url=incident_url(config, state.id, known.at, now) if known else "",
     )
 
 
-def _form(runtime: Runtime, click: Click, channel: str) -> dict[str, Any]:
+def _form(runtime: Runtime, click: Click, channel: str, message_ts: str) -> dict[str, Any]:
     with reading(runtime.engine) as session:
         try:
             report, _ = past.load_evidence(session, click.incident)
-            check_place(runtime.engine, click, channel)
+            check_place(runtime.engine, click, channel, message_ts)
         except InputError as error:
             return notice_form(str(error))
         known = session.get_one(PastIncident, click.incident)

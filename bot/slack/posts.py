@@ -10,6 +10,7 @@ from typing import Any
 import msgspec
 from sqlalchemy import select
 
+from bot.slack.access import has_become_closed
 from bot.slack.calls import Later, NoAnswer, Refused, call
 from bot.slack.views.blocks import Message, context
 from bot.store.database import amend, reading, writing
@@ -26,7 +27,9 @@ SEARCH_PAGES = 10
 RECHECK_SECONDS = 2
 PICTURE_SECONDS = 30  # Slack scans an upload before it lets a message show it
 PICTURE_RETRY_SECONDS = 1.5
+NOT_ALLOWED = "not_allowed_by_config"
 CANNOT_POST = {
+    NOT_ALLOWED,
     "not_in_channel",
     "channel_not_found",
     "is_archived",
@@ -66,10 +69,13 @@ def place(runtime: Runtime, spot: Spot, message: Message, can_wait: bool = False
         post = session.scalar(select(Post).filter_by(key=spot.key))
     if post and not post.ts and post.attempted_at:
         _settle(runtime, post)
+    if post and post.ts and post.digest == digest:
+        return post
+    if spot.incident_id and has_become_closed(runtime, spot.channel):
+        raise Refused("a message", NOT_ALLOWED)
     if post is None or not post.ts:
         return _send(runtime, spot, message, digest, can_wait)
-    if post.digest != digest:
-        _edit(runtime, post, message, digest)
+    _edit(runtime, post, message, digest)
     return post
 
 
@@ -91,25 +97,31 @@ def place_with_picture(
 def _settle(runtime: Runtime, post: Post) -> None:
     """An earlier attempt ended without word from Slack: find its message, or wait until it can no longer appear."""
     began = runtime.clock()
-    if ts := _search(runtime, post):
+
+    def is_it(message: dict[str, Any]) -> bool:
+        return bool(message.get("metadata", {}).get("event_payload", {}).get("token") == post.token)
+
+    if ts := search(runtime, post.channel, post.thread_ts, post.attempted_at, is_it):
         amend(runtime.engine, post, ts=ts)
     elif began < post.attempted_at + SLACK_TIMEOUT_SECONDS + RECHECK_SECONDS:
         raise Later(began + RECHECK_SECONDS)
 
 
-def _search(runtime: Runtime, post: Post) -> str:
-    method, thread = ("replies", {"ts": post.thread_ts}) if post.thread_ts else ("history", {})
-    arguments: dict[str, Any] = {"channel": post.channel, "include_all_metadata": True, "limit": SEARCH_PAGE, **thread}
-    arguments["oldest"] = f"{post.attempted_at - CLOCK_SKEW_SECONDS:.6f}"
+def search(
+    runtime: Runtime, channel: str, thread_ts: str, since: float, is_it: Callable[[dict[str, Any]], bool]
+) -> str:
+    """The `ts` of a message that may have been sent, or nothing."""
+    method, thread = ("replies", {"ts": thread_ts}) if thread_ts else ("history", {})
+    arguments: dict[str, Any] = {"channel": channel, "include_all_metadata": True, "limit": SEARCH_PAGE, **thread}
+    arguments["oldest"] = f"{since - CLOCK_SKEW_SECONDS:.6f}"
     for _ in range(SEARCH_PAGES):
         try:
             reply = call(runtime, f"conversations.{method}", **arguments)
         except Refused:
             # Where the bot cannot read, a second message is better than none.
             return ""
-        for message in reply["messages"]:
-            if message.get("metadata", {}).get("event_payload", {}).get("token") == post.token:
-                return str(message["ts"])
+        if found := next(filter(is_it, reply["messages"]), None):
+            return str(found["ts"])
         arguments["cursor"] = (reply.get("response_metadata") or {}).get("next_cursor")
         if not arguments["cursor"]:
             break

@@ -1,5 +1,8 @@
 """The commands that need a provider, a snapshot or a chart."""
 
+from datetime import datetime
+from typing import Any
+
 from msgspec import structs
 from sqlalchemy import select
 
@@ -25,10 +28,11 @@ from bot.slack import commands
 from bot.slack.calls import upload
 from bot.slack.clicks import clicked_incident
 from bot.slack.interactions import NO_REPLY, public
+from bot.slack.posts import search
 from bot.slack.views.actions import Click
 from bot.store.database import reading
 from bot.store.models import Incident, Mute
-from bot.store.slack import Asked, Reply
+from bot.store.slack import Asked, Interaction, Reply
 from bot.store.snapshots import borrow_snapshot
 from bot.tasks.runtime import Runtime
 from bot.watch.health import health_reply
@@ -39,8 +43,8 @@ MOST_NAMED = 10
 """Components offered to someone who named none of them."""
 
 
-def answer(runtime: Runtime, asked: Asked, wanted: commands.Command | Click) -> Reply:
-    config = runtime.config
+def answer(runtime: Runtime, interaction: Interaction, wanted: commands.Command | Click) -> Reply:
+    config, asked = runtime.config, interaction.asked
     with reading(runtime.engine) as session:
         known = (
             clicked_incident(session, wanted)
@@ -72,7 +76,7 @@ def answer(runtime: Runtime, asked: Asked, wanted: commands.Command | Click) -> 
             health = health_reply(config, runtime.engine, component, int(runtime.clock()))
             return public(f"Health of {component}" if component else "Health", health.notes, health.chart, health.table)
         case commands.Export():
-            return _export(runtime, asked, wanted.incident or (known.id if known else None))
+            return _export(runtime, interaction, wanted.incident or (known.id if known else None))
     raise AssertionError(wanted)
 
 
@@ -165,8 +169,9 @@ def _map(report: Report | None) -> Reply:
     return public("Service map", [report.headline], service_map(report))
 
 
-def _export(runtime: Runtime, asked: Asked, incident_id: int | None) -> Reply:
+def _export(runtime: Runtime, interaction: Interaction, incident_id: int | None) -> Reply:
     """Only an incident of this channel: another's may be private."""
+    asked, zone = interaction.asked, runtime.config.timezone
     here = select(Incident.id).filter_by(channel=asked.channel).order_by(Incident.id.desc())
     with reading(runtime.engine) as session:
         in_thread = queries.incident_at(session, asked.channel, asked.thread_ts)
@@ -174,8 +179,15 @@ def _export(runtime: Runtime, asked: Asked, incident_id: int | None) -> Reply:
     found = found or (in_thread.id if in_thread and in_thread.id == incident_id else None)
     if found is None:
         raise InputError(f"This channel has no incident {incident_id or 'yet'}. Write export in the incident's thread.")
-    archive = export_incident(runtime.engine, found, runtime.config.timezone)
-    comment = f"Incident {found}: its timeline for the postmortem, and its data for `whatchanged replay`."
-    where = {"channel": asked.channel, "thread_ts": asked.thread_ts or None}
-    upload(runtime, archive, f"incident-{found}.zip", initial_comment=comment, **where)
+    # A shared file can carry no metadata, so a retry knows it by these words.
+    title = f"Incident {found} as of {datetime.fromtimestamp(interaction.received_at, zone):%H:%M:%S %Z}"
+
+    def is_it(message: dict[str, Any]) -> bool:
+        return "files" in message and message.get("text", "").startswith(title)
+
+    if not search(runtime, asked.channel, asked.thread_ts, interaction.received_at, is_it):
+        archive = export_incident(runtime.engine, found, zone)
+        comment = f"{title}: its timeline for the postmortem, and its data for `whatchanged replay`."
+        where = {"channel": asked.channel, "thread_ts": asked.thread_ts or None}
+        upload(runtime, archive, f"incident-{found}.zip", initial_comment=comment, **where)
     return NO_REPLY

@@ -21,19 +21,21 @@ class Grant(msgspec.Struct, frozen=True, array_like=True):
     """What a link opens."""
 
     incident: int
+    at: int
+    """The incident's moment, since its id is given out again when a backup is restored."""
     expires: int
     line: str = ""
     """Empty for the incident's page; else the finding whose signal may be labelled."""
     author: str = ""
 
 
-def incident_url(config: Config, incident_id: int, now: float) -> str:
+def incident_url(config: Config, incident_id: int, at: int, now: float) -> str:
     """Empty without a public URL."""
-    return _url(config, "incident", Grant(incident_id, _expiry(now)))
+    return _url(config, "incident", Grant(incident_id, at, _expiry(now)))
 
 
-def signal_url(config: Config, incident_id: int, line_id: str, author: str, now: float) -> str:
-    return _url(config, "signal", Grant(incident_id, _expiry(now), line_id, author))
+def signal_url(config: Config, incident_id: int, at: int, line_id: str, author: str, now: float) -> str:
+    return _url(config, "signal", Grant(incident_id, at, _expiry(now), line_id, author))
 
 
 def sign(config: Config, page: str, grant: Grant) -> str:

@@ -1,12 +1,15 @@
 """The pages that the bot serves."""
 
+from msgspec.structs import replace
+from sqlalchemy.orm import Session
 from starlette.requests import Request
 from starlette.responses import Response
 from starlette.routing import BaseRoute, Route
 
 from bot.errors import InputError
+from bot.investigate.report import Report
 from bot.learning.labels import labels_on
-from bot.learning.past import cause_text, charted_lines, load_evidence
+from bot.learning.past import NOT_KEPT, cause_text, charted_lines, load_evidence
 from bot.store.database import reading
 from bot.store.labels import PastIncident
 from bot.store.models import Incident
@@ -16,6 +19,7 @@ from bot.web.page.links import BadLinkError, Grant, sign, verify
 from bot.web.page.responses import data, document, problem, static_files
 from bot.web.page.signal_sheet import SignalSheet
 from bot.web.page.tool import Sheet, tool_routes
+from detectors.case import Case
 
 
 def page_routes(runtime: Runtime) -> list[BaseRoute]:
@@ -40,7 +44,7 @@ def page_routes(runtime: Runtime) -> list[BaseRoute]:
     def open_sheet(token: str) -> Sheet:
         grant = verify(config, "signal", token, runtime.clock())
         with reading(runtime.engine) as session:
-            report, case = load_evidence(session, grant.incident)
+            report, case = _evidence(session, grant)
         keys = [line.key for line in charted_lines(report) if line.id == grant.line and line.key in case.frame.rows]
         if not keys:
             raise InputError("That finding is no longer in the incident.")
@@ -51,9 +55,16 @@ def page_routes(runtime: Runtime) -> list[BaseRoute]:
     return [*incident, *tool_routes("/signal", open_sheet), static_files()]
 
 
+def _evidence(session: Session, grant: Grant) -> tuple[Report, Case]:
+    report, case = load_evidence(session, grant.incident)
+    if case.alert_time != grant.at:
+        raise InputError(NOT_KEPT)
+    return report, case
+
+
 def _incident(runtime: Runtime, grant: Grant) -> dict[str, object]:
     with reading(runtime.engine) as session:
-        report, case = load_evidence(session, grant.incident)
+        report, case = _evidence(session, grant)
         past = session.get_one(PastIncident, grant.incident)
         marks = {label.line_id: label.mark for label in labels_on(session, grant.incident)}
         incident = session.get(Incident, grant.incident)
@@ -67,7 +78,7 @@ def _incident(runtime: Runtime, grant: Grant) -> dict[str, object]:
             finding["curve"] = curve_of(frame.start, frame.step, frame.values[row], frame.series[row].unit)
         if row is not None and open_to_all:
             # The link in the channel is everyone's, so that is all that is known of who labels through it.
-            labelling = Grant(grant.incident, grant.expires, line.id, f"the page of incident {grant.incident}")
+            labelling = replace(grant, line=line.id, author=f"the page of incident {grant.incident}")
             finding["tool"] = f"../../signal/{sign(runtime.config, 'signal', labelling)}/"
         findings.append(finding)
     return {

@@ -55,5 +55,24 @@ def test_a_button_copied_to_another_channel_shows_and_changes_nothing(bot, slack
     _, summary = bot.paged()
     bot.click(summary | {"channel": slack.add_channel(OTHER)}, label)
     shown = str([slack.ephemerals, slack.called("views.open")])
-    assert "own channel" in shown and "payments" not in shown
+    assert "on a copy" in shown and "payments" not in shown
     assert slack.messages(OTHER) == [] and bot.all(Acknowledgement) == []
+
+
+@pytest.mark.parametrize("change", ["shared", "unlisted"])
+def test_a_channel_that_closes_in_mid_incident_gets_nothing_more(bot, slack, monkeypatch, change):
+    monkeypatch.setattr("bot.slack.access.RECHECK_SECONDS", 0)
+    bot.outage()
+    bot.page(channel=slack.add_channel(OTHER))
+    bot.ask("checkout", channel=OTHER)
+    bot.run(10)
+    if change == "shared":
+        slack.channels[OTHER].is_ext_shared = True
+    else:
+        bot.configure(slack={"allowed_channels": ["C0000000003"]})
+    before = list(map(text_of, slack.messages(OTHER)))
+    bot.fault("payments", factor=10, ago=0)
+    bot.run(600)
+    assert len(before) == 2 and list(map(text_of, slack.messages(OTHER))) == before
+    assert "Look first at payments" in slack.messages()[0]["text"]
+    assert "stopped following" in text_of(slack.ephemerals[-1])

@@ -35,7 +35,7 @@ def test_a_mention_is_answered_once_in_its_thread(bot, slack):
 
 def test_a_bare_mention_in_an_incidents_thread_refreshes_it(bot, slack):
     page, summary = bot.paged()
-    assert "already following" in bot.ask("", thread=page)
+    assert "already has a summary" in bot.ask("", thread=page)
     assert slack.messages() == [summary] and len(bot.world.requests) == 2
 
 
@@ -144,3 +144,40 @@ def test_export_needs_no_provider_and_keeps_to_its_channel(bot, slack):
 def test_a_question_builds_on_what_an_incident_has_pulled(bot, words, borrows):
     bot.paged()
     assert bot.ask(words) == "" and bot.world.borrowings == borrows
+
+
+@pytest.mark.parametrize("words", ["checkout 30m", "why checkout latency"])
+def test_a_question_outlasts_ten_minutes_without_slack(bot, slack, words):
+    bot.outage()
+    slack.command(words, channel=(channel := slack.add_channel("C0000000002")))
+    slack.down = True
+    bot.run(600)
+    slack.down = False
+    bot.run(60)
+    assert (len(slack.messages(channel)), slack.ephemerals) == (1, [])
+
+
+@pytest.mark.parametrize("how", [500, "lost"])
+def test_each_export_is_posted_once_whatever_slack_does(bot, slack, how):
+    page, _ = bot.paged()
+    for asked in (1, 2):
+        slack.fail("files.completeUploadExternal", how, times=5)
+        bot.ask("export", thread=page)
+        bot.run(200)
+        assert sum("files" in message for message in slack.replies(page)) == asked
+    bot.failed.clear()
+
+
+@pytest.mark.parametrize("under", ["summary", "pointer"])
+def test_a_question_does_not_take_over_the_thread(bot, slack, under):
+    bot.outage()
+    if under == "summary":
+        bot.webhook()
+        bot.run(10)
+        (thread,) = slack.messages()
+    else:
+        bot.fire("CheckoutLatency", "checkout")
+        thread = bot.fire("PaymentsLatency", "payments")
+    for words in ("search 2h", "export"):
+        bot.ask(words, thread=thread)
+    assert len(bot.all()) == 2 and slack.replies(thread)[-1]["files"][0]["name"] == "incident-1.zip"

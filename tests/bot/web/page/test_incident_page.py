@@ -93,7 +93,7 @@ def test_an_expired_link_says_how_to_get_another(bot, link, visit):
 def test_a_link_opens_its_own_incident_or_signal_and_nothing_else(bot, link):
     base, token = link.rstrip("/").split("/incident/")
     signal = httpx.get(link + "data").json()["findings"][0]["tool"].split("/")[-2]
-    other = incident_url(bot.config, 2, bot.now).split("/")[-2]
+    other = incident_url(bot.config, 2, int(bot.now), bot.now).split("/")[-2]
     spliced = other.rpartition(".")[0] + "." + token.rpartition(".")[2]
     for path in (f"incident/{spliced}", f"incident/{signal}", f"signal/{token}", "incident/1", "incident/%C3%A9.x"):
         for part in ("", "data"):
