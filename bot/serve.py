@@ -27,6 +27,7 @@ from bot.web.page.routes import page_routes
 log = logging.getLogger(__name__)
 
 DRAIN_SECONDS = 5
+EXIT_SECONDS = 20
 
 
 def serve(config: Config) -> None:
@@ -52,6 +53,7 @@ def serve(config: Config) -> None:
     with _alone_on_sqlite(runtime.engine), slack, running_tasks(config, runtime.engine, workers):
         log.info("serving", extra={"listen": config.http.listen, "database": describe(runtime.engine)})
         server.run([listener])
+        signal.alarm(EXIT_SECONDS)  # a thread that waits for a silent database would hold up the exit for ever
     log.info("stopped")
 
 

@@ -14,6 +14,14 @@ from bot.errors import ConfigError
 WRITE_LOCK = int.from_bytes(b"whatchgd")  # any number that other users of the database are unlikely to pick
 BUSY_SECONDS = 10
 CONNECT_SECONDS = 3
+# After a failover the old connections may only go silent, which the kernel takes a quarter of an hour to decide.
+POSTGRES_OPTIONS = {
+    "connect_timeout": CONNECT_SECONDS,
+    "tcp_user_timeout": 15_000,
+    "keepalives_idle": 5,
+    "keepalives_interval": 5,
+    "keepalives_count": 2,
+}
 # A replica that vanishes in mid-transaction must not keep the write lock from the others.
 ABANDONED_TRANSACTION_MS = 30_000
 
@@ -30,7 +38,7 @@ def connect(url: str) -> Engine:
             parsed.set(drivername="postgresql+psycopg"),
             hide_parameters=True,
             pool_pre_ping=True,
-            connect_args={"connect_timeout": CONNECT_SECONDS},
+            connect_args=POSTGRES_OPTIONS,
         )
     except ImportError:
         raise ConfigError("PostgreSQL needs an extra: pip install 'whatchanged[postgres]'") from None

@@ -16,7 +16,7 @@ from procrastinate.jobs import Status
 from sqlalchemy import Engine
 
 from bot.config import Config
-from bot.store.database import CONNECT_SECONDS
+from bot.store.database import CONNECT_SECONDS, POSTGRES_OPTIONS
 from bot.tasks.scheduler import Offer
 from bot.tasks.table import PERIODIC, Lane, lane_of
 from bot.tasks.workers import CREWS, Workers
@@ -60,7 +60,7 @@ class Replica:
         self._app = App(
             connector=PsycopgConnector(
                 conninfo=engine.url.set(drivername="postgresql").render_as_string(hide_password=False),
-                kwargs={"connect_timeout": CONNECT_SECONDS},
+                kwargs=POSTGRES_OPTIONS,
                 min_size=1,
                 max_size=4,
                 timeout=CONNECT_SECONDS,

@@ -1,6 +1,7 @@
 """Handing due tasks to workers. APScheduler does it on one machine; on several, Procrastinate shares them out."""
 
 import logging
+import os
 import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
@@ -23,13 +24,14 @@ log = logging.getLogger(__name__)
 
 SWEEP_SECONDS = 0.1  # one indexed read of a few rows. A new request does not wait for it; one booked for later does
 AWAY_SECONDS = 1
+STUCK_SECONDS = 30  # longer than any of a sweep's own timeouts
 
 Offer = Callable[[Sequence[tuple[str, int]]], None]
 
 
 @contextmanager
 def running_tasks(config: Config, engine: Engine, workers: Workers) -> Iterator[None]:
-    requested, stopping = workers.requested, threading.Event()
+    requested, swept, stopping = workers.requested, threading.Event(), threading.Event()
     pending.on_request(requested.set)
     scheduler = BackgroundScheduler(
         timezone=UTC,
@@ -50,7 +52,8 @@ def running_tasks(config: Config, engine: Engine, workers: Workers) -> Iterator[
                 scheduler.add_job(workers.run, "interval", [name], executor=Lane.BACKGROUND, **timing)
         scheduler.add_job(workers.warm_up)
         scheduler.start()
-        threading.Thread(target=_keep_sweeping, args=(engine, offer, requested, stopping), daemon=True).start()
+        threading.Thread(target=_keep_sweeping, args=(engine, offer, requested, swept, stopping), daemon=True).start()
+        threading.Thread(target=_end_when_stuck, args=(swept, stopping), daemon=True).start()
         stack.callback(workers.stop)
         stack.callback(scheduler.shutdown, wait=False)
         stack.callback(stopping.set)
@@ -68,9 +71,12 @@ def _offer_here(scheduler: BackgroundScheduler, workers: Workers) -> Offer:
     return offer
 
 
-def _keep_sweeping(engine: Engine, offer: Offer, requested: threading.Event, stopping: threading.Event) -> None:
+def _keep_sweeping(
+    engine: Engine, offer: Offer, requested: threading.Event, swept: threading.Event, stopping: threading.Event
+) -> None:
     while not stopping.is_set():
         requested.clear()
+        swept.set()
         try:
             _sweep(engine, offer)
         except OperationalError as error:
@@ -81,6 +87,15 @@ def _keep_sweeping(engine: Engine, offer: Offer, requested: threading.Event, sto
             log.exception("due tasks were not handed out")
             stopping.wait(AWAY_SECONDS)
         requested.wait(SWEEP_SECONDS)
+
+
+def _end_when_stuck(swept: threading.Event, stopping: threading.Event) -> None:
+    """A proxy can keep a dead connection alive for ever. A restart loses nothing, and makes new ones."""
+    while not stopping.wait(STUCK_SECONDS):
+        if not swept.is_set():
+            log.critical("the database has neither answered nor refused for %d s; exiting", STUCK_SECONDS)
+            os._exit(1)
+        swept.clear()
 
 
 def _sweep(engine: Engine, offer: Offer) -> None:
