@@ -123,7 +123,7 @@ def _belongs_to(
     """Also sets the alert's doubt."""
     near = [outage for outage in outages if outage.admits(subject)]
     for outage in sorted(near, key=lambda outage: outage.incident.state != "open"):
-        if not outage.is_news_since_stop(row, subject) and (twin := same_subject(outage, subject)):
+        if (twin := same_subject(outage, subject)) and not outage.has_ended_before(row, subject):
             row.doubt = outage.doubts.get(twin, "")
             return outage
     for outage in sorted(near, key=lambda outage: outage.claim(subject), reverse=True):

@@ -8,7 +8,7 @@ from sqlalchemy.orm import Session
 
 from bot.alerts.alert import Alert
 from bot.config import Config
-from bot.incidents.lifecycle import refresh
+from bot.incidents.lifecycle import OLDEST_SECONDS, refresh
 from bot.slack.pages import Page
 from bot.store.database import writing
 from bot.store.models import Incident, StoredAlert, StoredEvent, StoredPage
@@ -40,7 +40,7 @@ def is_ignored(config: Config, alert: Alert) -> bool:
     return alert.name in config.ignore_alerts or severity in map(str.lower, config.ignore_severities)
 
 
-def record_alerts(session: Session, alerts: Sequence[Alert], now: float) -> list[StoredAlert]:
+def record_alerts(session: Session, alerts: Sequence[Alert], now: float, paged: bool = False) -> list[StoredAlert]:
     """Each alert's row, but for resolutions of alerts never seen to fire."""
     known: dict[str, StoredAlert] = {}
     keys = map(_key, alerts)
@@ -49,8 +49,8 @@ def record_alerts(session: Session, alerts: Sequence[Alert], now: float) -> list
     rows = []
     for alert in alerts:
         row = known.get(key := _key(alert))
-        if row and _is_new_episode(session, alert, row):
-            row.key = f"{key} {row.started}"
+        if row and (_is_new_episode(session, alert, row) or (paged and _has_outlived_its_incident(session, row, now))):
+            row.key = f"{key} {row.started} {row.id}"
             session.flush()
             row = None
         if row:
@@ -85,6 +85,11 @@ def _is_new_episode(session: Session, alert: Alert, row: StoredAlert) -> bool:
     if row.resolved is not None:
         return alert.started >= row.resolved
     return row.incident_id is not None and session.get_one(Incident, row.incident_id).state != "open"
+
+
+def _has_outlived_its_incident(session: Session, row: StoredAlert, now: float) -> bool:
+    incident = session.get(Incident, row.incident_id) if row.incident_id and row.resolved is None else None
+    return incident is not None and incident.state != "open" and incident.opened_at <= now - OLDEST_SECONDS
 
 
 def _key(alert: Alert) -> str:

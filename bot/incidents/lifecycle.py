@@ -6,7 +6,7 @@ from sqlalchemy.orm import Session
 from bot.investigate.request import AFTERMATH_SECONDS
 from bot.store.models import Incident
 from bot.store.pending import request
-from bot.store.slack import Post
+from bot.store.slack import Post, summary_key
 from detectors.seconds import HOUR
 
 REFRESH_SECONDS = 60
@@ -24,7 +24,7 @@ PAST_SECONDS = HOUR  # a moment older than this is history, and is looked at onc
 
 
 def refresh(session: Session, incident: Incident, now: float) -> None:
-    """Pull new points at once. A closed incident is brought up to date too."""
+    """Pull new points at once. A closed incident is looked at again too, as far as `data_ends`."""
     incident.pull_at, incident.chart_drawn_at = now, 0
     request(session, "investigate", incident.id, now)
 
@@ -39,10 +39,13 @@ def wake(session: Session, incident: Incident, now: float) -> None:
 
 def restore(session: Session, incident: Incident, now: float) -> None:
     """Its summary is wanted again, however often it was deleted."""
-    for post in session.scalars(select(Post).where(Post.incident_id == incident.id, Post.deletions > 0)).all():
+    key = summary_key(incident.id, incident.channel, incident.thread_ts)
+    if post := session.scalar(select(Post).filter_by(key=key)):
         if post.deletions >= UNWANTED_AFTER and not incident.stopped_by:
             _reopen(session, incident, now)
         post.deletions = 0
+        if incident.state == "stopped":
+            post.digest = ""  # only an edit shows whether it is still there
 
 
 def _reopen(session: Session, incident: Incident, now: float) -> None:
@@ -64,7 +67,13 @@ def is_history(incident: Incident) -> bool:
 def data_ends(incident: Incident, now: float) -> int:
     if is_history(incident):
         return incident.at + AFTERMATH_SECONDS
-    return int(min(now, incident.active_at + LONGEST_SECONDS))
+    return int(min(_sealed_at(incident, now) or now, incident.active_at + LONGEST_SECONDS))
+
+
+def _sealed_at(incident: Incident, now: float) -> float | None:
+    """When it closed, if by now a return would be another incident, which this one must not follow too."""
+    closed = incident.closed_at if incident.state == "closed" and not incident.asked_by else None
+    return closed if closed and now > closed + FLAP_SECONDS else None
 
 
 def advance(incident: Incident, resolved_at: int | None, now: float) -> float | None:
@@ -92,7 +101,7 @@ def advance(incident: Incident, resolved_at: int | None, now: float) -> float | 
 def _is_over(incident: Incident, resolved_at: int | None, now: float) -> bool:
     age = now - incident.active_at
     verdict = incident.report.verdict if incident.report else "no_data"
-    if age >= LONGEST_SECONDS or is_history(incident):
+    if age >= LONGEST_SECONDS or is_history(incident) or _sealed_at(incident, now):
         return True
     if incident.recovered_at is not None:
         return now - max(incident.recovered_at, incident.active_at) >= RECOVERED_FOR_SECONDS

@@ -12,6 +12,7 @@ from bot.incidents.subjects import Subject, subject_of
 from bot.investigate.report import Line, Report
 from bot.investigate.scope import Aliases, conflict, is_called
 from bot.store.models import Incident, StoredAlert
+from detectors.frame import Kind
 
 SPREAD_SECONDS = 900  # how long an outage takes to trip the slowest of its rules
 TOGETHER_SECONDS = 180  # changes this close are one event as far as rate windows can tell
@@ -56,15 +57,18 @@ class Outage:
     def admits(self, subject: Subject) -> bool:
         return not conflict(self.incident.environment, dict(subject.environment))
 
-    def is_spreading(self, row: StoredAlert, within: int = SPREAD_SECONDS) -> bool:
-        live = self.incident.state == "open" and self.incident.recovered_at is None
-        return live and row.started <= self.latest + within
+    def is_live(self) -> bool:
+        return self.incident.state == "open" and self.incident.recovered_at is None
 
-    def is_news_since_stop(self, row: StoredAlert, subject: Subject) -> bool:
-        """A person's Stop covers the outage while it spreads, then its rules under any title, and the watch."""
-        stopped = self.incident.state == "stopped" and bool(self.incident.stopped_by)
-        repeats = row.name in self.rules or not subject.name or row.alert.sender == "watch"
-        return stopped and not repeats and row.started > self.latest + SPREAD_SECONDS
+    def is_spreading(self, row: StoredAlert, within: int = SPREAD_SECONDS) -> bool:
+        return self.is_live() and row.started <= self.latest + within
+
+    def has_ended_before(self, row: StoredAlert, subject: Subject) -> bool:
+        """Once it has stopped spreading and is over or stopped, another rule is another outage."""
+        repeats = row.name in self.rules or row.alert.sender == "watch"
+        if self.is_live() or repeats or row.started <= self.latest + SPREAD_SECONDS:
+            return False
+        return not any(_is_title_of(subject, known) or _is_title_of(known, subject) for known in self.subjects)
 
     def is_storm(self) -> bool:
         return spans(STORM, self.subjects)
@@ -90,9 +94,12 @@ def _is_same(one: Subject, other: Subject) -> bool:
 
 def _describes(titled: Subject, other: Subject) -> bool:
     """For an alert with nothing but a title, as from PagerDuty or a page that matched no alert."""
-    if titled.name or not titled.title:
-        return False
-    return other.name.lower() in titled.mentions or titled.title <= other.vocabulary
+    names_it = not titled.name and bool(titled.title) and other.name.lower() in titled.mentions
+    return names_it or _is_title_of(titled, other)
+
+
+def _is_title_of(titled: Subject, other: Subject) -> bool:
+    return not titled.name and bool(titled.title) and titled.title <= other.vocabulary
 
 
 def same_cause(
@@ -162,10 +169,11 @@ def doubt_about(outage: Outage, subject: Subject) -> str:
 
 
 def is_any_still_failing(report: Report, alerts: Sequence[Alert], aliases: Aliases) -> bool:
-    """Whether a later alert's component is. A report's own `recovered` speaks for the first alert and the suspect."""
-    subjects = [subject_of(alert, aliases) for alert in alerts]
-    later = (lines_of(subject, report.findings) for subject in subjects if subject.name != subjects[0].name)
-    return any(own and not _leading(own).recovered for own in later)
+    """A report's own `recovered` speaks only for the signal that paged first, and for the suspect."""
+    subjects, lines = [subject_of(alert, aliases) for alert in alerts], _in_force(report)
+    symptoms = [line for line in lines if line.kind in (Kind.LATENCY, Kind.ERRORS)]
+    first = [(one.name, one.rule) for one in subjects[:1]]
+    return any(lines_of(one, symptoms if (one.name, one.rule) in first else lines) for one in subjects)
 
 
 def _in_force(report: Report | None) -> list[Line]:

@@ -85,7 +85,7 @@ def _tie(runtime: Runtime, page: StoredPage, match: Match) -> None:
         if not alerts:
             session.delete(stored)
             return
-        rows = record_alerts(session, alerts, now)
+        rows = record_alerts(session, alerts, now, paged=True)
         session.flush()
         stand_in = session.get(StoredAlert, stored.alert_id) if stored.alert_id else None
         stored.alert_id, stored.doubt = rows[0].id, match.doubt

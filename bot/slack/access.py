@@ -3,11 +3,12 @@
 from typing import Any
 
 from bot.config.slack import SlackConfig
-from bot.providers.limits import cached
-from bot.slack.calls import Refused, call
+from bot.providers.limits import cached, recall
+from bot.slack.calls import Later, NoAnswer, Refused, call
 from bot.slack.interactions import INVITE_ME
 from bot.store.slack import Asked
 from bot.tasks.runtime import Runtime
+from detectors.seconds import DAY
 
 RECHECK_SECONDS = 30  # within the minute between edits, and a storm's posts share one answer
 
@@ -51,15 +52,17 @@ def showing_refusal(runtime: Runtime, asked: Asked) -> str:
 
 def has_become_closed(runtime: Runtime, channel: str) -> bool:
     """While an incident lasts, a channel that was allowed can be shared, or be taken off the list."""
+    key = f"shared {runtime.slack.api_url} {channel}"
 
     def ask_slack() -> bool:
         try:
             return _is_shared(call(runtime, "conversations.info", channel=channel)["channel"])
-        except Refused:
-            return False  # the page or question that led here has passed its own check
+        except (Later, NoAnswer, Refused):
+            # With no earlier answer, the page or question that led here has passed its own check.
+            return bool(recall(key, bool, DAY))
 
     settled = _is_listed(runtime.slack, channel) or runtime.slack.allowed_channels
-    shared = not settled and cached(f"shared {runtime.slack.api_url} {channel}", bool, RECHECK_SECONDS, ask_slack)
+    shared = not settled and cached(key, bool, RECHECK_SECONDS, ask_slack)
     return bool(channel_refusal(runtime.slack, channel, shared))
 
 

@@ -17,6 +17,7 @@ from bot.tasks.runtime import Runtime
 # Errors that come with HTTP 200, but say nothing about the request.
 PASSING_ERRORS = {"internal_error", "fatal_error", "service_unavailable", "request_timeout", "rate_limited"}
 USUAL_RETRY_AFTER = 30
+UPLOAD_SECONDS = 60  # how long an upload is retried: files go to another host, which may be blocked for good
 
 
 @dataclass(frozen=True)

@@ -13,7 +13,9 @@ from bot.incidents.separating import separate
 from bot.incidents.subjects import environment_of
 from bot.investigate.report import Line
 from bot.investigate.scope import Aliases
+from bot.investigate.units import format_duration
 from bot.slack.interactions import NO_REPLY, private
+from bot.slack.manifest import COMMAND
 from bot.slack.views import mutes as views
 from bot.slack.views.actions import MUTE_SECONDS, Action, Click
 from bot.store.database import reading
@@ -35,7 +37,7 @@ def apply(config: Config, click: Click, user: str, session: Session, now: float)
             mute = add_mute(session, _mute_of(incident, _line(incident, click), user), MUTE_SECONDS[action], now)
             return private(views.muted(entry(mute), int(now), incident.id))
         case Action.REFRESH:
-            lifecycle.refresh(session, incident, now)
+            return refresh(session, incident, now) or NO_REPLY
         case Action.STOP:
             lifecycle.stop(session, incident, user, now)
         case Action.SEPARATE:
@@ -45,6 +47,14 @@ def apply(config: Config, click: Click, user: str, session: Session, now: float)
             incident.show_all = click.action == Action.SHOW_ALL
             request(session, "deliver", incident.id, now)
     return NO_REPLY
+
+
+def refresh(session: Session, incident: Incident, now: float) -> Reply | None:
+    """With a warning, if the summary will not reach the present."""
+    lifecycle.refresh(session, incident, now)
+    if (behind := int(now) - lifecycle.data_ends(incident, now)) < lifecycle.REFRESH_SECONDS:
+        return None
+    return private(f"This summary ends {format_duration(behind)} ago. For the present, type {COMMAND} in the channel.")
 
 
 def check_place(engine: Engine, click: Click, channel: str, message_ts: str) -> None:
@@ -57,8 +67,8 @@ def check_place(engine: Engine, click: Click, channel: str, message_ts: str) -> 
     with reading(engine) as session:
         incident = clicked_incident(session, click)
         posted = set(session.scalars(select(Post.ts).filter_by(incident_id=incident.id, channel=channel)))
-    # Slack may not have confirmed a post yet, and Undo is on a private reply, of which there is no record.
-    if not posted or not (posted & {message_ts, ""} or click.action == Action.UNLABEL):
+    # Slack may not have confirmed a post yet. Undo is on a private reply, and a pointer leaves with its alert.
+    if not posted or not (posted & {message_ts, ""} or click.action in (Action.UNLABEL, Action.SEPARATE)):
         raise InputError("That button is on a copy or on an old message. Use the one on the incident's summary.")
 
 

@@ -11,7 +11,7 @@ from sqlalchemy.orm import undefer
 from bot.incidents import lifecycle
 from bot.incidents.mutes import absorbed_note
 from bot.slack.audience import similar_incident
-from bot.slack.calls import Later, NoAnswer, Refused, call, upload
+from bot.slack.calls import UPLOAD_SECONDS, Later, NoAnswer, Refused, call, upload
 from bot.slack.interactions import INVITE_ME, owe, private
 from bot.slack.pointers import point_to
 from bot.slack.posts import (
@@ -138,7 +138,8 @@ def _upload_chart(runtime: Runtime, incident: Incident) -> float | None:
         return later.at
     except (NoAnswer, Refused) as error:
         log.warning("the chart was not uploaded: %s", error, extra={"incident": incident.id})
-        return runtime.clock() + UPLOAD_RETRY_SECONDS if isinstance(error, NoAnswer) else None
+        worth_retrying = isinstance(error, NoAnswer) and runtime.clock() < incident.chart_drawn_at + UPLOAD_SECONDS
+        return runtime.clock() + UPLOAD_RETRY_SECONDS if worth_retrying else None
     incident.chart_uploaded_at = runtime.clock()
     with writing(runtime.engine) as session:
         unchanged = update(Incident).filter_by(id=incident.id, chart=incident.chart)

@@ -3,6 +3,7 @@
 import logging
 import re
 import secrets
+import zlib
 from collections.abc import Callable
 from typing import Any
 
@@ -96,7 +97,8 @@ def _refusal(runtime: Runtime, body: Payload, context: BoltContext) -> str:
 def _read(body: Payload) -> tuple[str, Asked]:
     """A key that stays the same when Slack delivers it again, and what was asked."""
     if event := body.get("event"):
-        return f"{event['channel']} {event['ts']}", Asked(
+        # A mention that is edited comes again, and its new words are a new question.
+        return f"{event['channel']} {event['ts']} {zlib.crc32(event.get('text', '').encode())}", Asked(
             kind="command",
             user=event.get("user", ""),
             channel=event["channel"],

@@ -13,6 +13,7 @@ from bot.investigate.lookup import unknown
 from bot.investigate.scope import Aliases, conflict, is_called
 from bot.providers.annotations import event_kind
 from bot.slack import commands
+from bot.slack.clicks import refresh
 from bot.slack.interactions import NO_REPLY, private
 from bot.slack.views import mutes as views
 from bot.store.models import Incident, Mute
@@ -27,8 +28,7 @@ def investigate(interaction: Interaction, command: commands.Investigate, session
     on_its_page = asked.kind == "shortcut" and asked.message_ts == asked.thread_ts
     if known and (on_its_page or command == commands.Investigate()):
         lifecycle.restore(session, known, now)
-        lifecycle.refresh(session, known, now)
-        return private("This one already has a summary, which I am refreshing now.")
+        return refresh(session, known, now) or private("This one already has a summary, which I am refreshing now.")
     # In an incident's thread, a question is about that incident's moment and environment unless it says otherwise.
     incident = Incident(
         opened_at=now,

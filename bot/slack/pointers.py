@@ -32,7 +32,10 @@ def point_to(runtime: Runtime, incident: Incident, moved: list[Post]) -> None:
             if there != (incident.channel, incident.thread_ts):
                 spot = Spot(pointer_key(incident.id, *there), *there, incident.id)
                 doubts.setdefault(spot, Doubt(text, incident.id, page.alert_id or 0) if text else None)
+        deleted = set(session.scalars(select(Post.key).where(Post.incident_id == incident.id, Post.deletions > 0)))
     for spot, doubt in doubts.items():
+        if spot.key in deleted:
+            continue
         # Readers in another channel may be unable to open the link.
         headline = incident.report.headline if incident.report and spot.channel != incident.channel else ""
         # A pointer is a courtesy: one that cannot be posted is not tried again.

@@ -25,9 +25,9 @@ from bot.investigate.snapshot import Snapshot
 from bot.investigate.summary import summarise
 from bot.investigate.wording import listed
 from bot.slack import commands
-from bot.slack.calls import upload
+from bot.slack.calls import UPLOAD_SECONDS, NoAnswer, upload
 from bot.slack.clicks import clicked_incident
-from bot.slack.interactions import NO_REPLY, public
+from bot.slack.interactions import NO_REPLY, private, public
 from bot.slack.posts import search
 from bot.slack.views.actions import Click
 from bot.store.database import reading
@@ -189,5 +189,10 @@ def _export(runtime: Runtime, interaction: Interaction, incident_id: int | None)
         archive = export_incident(runtime.engine, found, zone)
         comment = f"{title}: its timeline for the postmortem, and its data for `whatchanged replay`."
         where = {"channel": asked.channel, "thread_ts": asked.thread_ts or None}
-        upload(runtime, archive, f"incident-{found}.zip", initial_comment=comment, **where)
+        try:
+            upload(runtime, archive, f"incident-{found}.zip", initial_comment=comment, **where)
+        except NoAnswer:
+            if runtime.clock() < interaction.received_at + UPLOAD_SECONDS:
+                raise
+            return private(f"Slack did not confirm the upload. On the bot's machine, run: whatchanged export {found}")
     return NO_REPLY

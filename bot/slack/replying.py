@@ -6,10 +6,10 @@ from typing import Any
 
 from slack_sdk.webhook import WebhookClient
 
-from bot.slack.calls import Later, NoAnswer, Refused, ask, call, upload
+from bot.slack.calls import UPLOAD_SECONDS, Later, NoAnswer, Refused, ask, call, upload
 from bot.slack.interactions import INVITE_ME, NO_REPLY, private
 from bot.slack.posts import CANNOT_POST, PICTURE_RETRY_SECONDS, PICTURE_SECONDS, Deleted, Spot, place_with_picture
-from bot.slack.views.blocks import Message, image
+from bot.slack.views.blocks import Message, context, image
 from bot.store.database import amend
 from bot.store.slack import Asked, Interaction, Reply
 from bot.tasks.runtime import SLACK_TIMEOUT_SECONDS, Runtime
@@ -34,12 +34,18 @@ def send_reply(runtime: Runtime, interaction: Interaction) -> None:
 
 
 def _show(runtime: Runtime, interaction: Interaction, reply: Reply) -> None:
+    blocks = reply.blocks
     if reply.picture and not interaction.picture_file:
-        file = upload(runtime, reply.picture, "chart.png")
-        amend(runtime.engine, interaction, picture_file=file, picture_uploaded_at=runtime.clock())
+        try:
+            file = upload(runtime, reply.picture, "chart.png")
+            amend(runtime.engine, interaction, picture_file=file, picture_uploaded_at=runtime.clock())
+        except NoAnswer:
+            if runtime.clock() < interaction.received_at + UPLOAD_SECONDS:
+                raise
+            blocks = [*blocks, *context("The chart could not be uploaded to Slack.")]
 
     def render(picture: str) -> Message:
-        return Message(reply.text, [*reply.blocks, *image(picture, reply.text)])
+        return Message(reply.text, [*blocks, *image(picture, reply.text)])
 
     spot = Spot(f"answer {interaction.key}", interaction.asked.channel, interaction.asked.thread_ts)
     _, shown = place_with_picture(runtime, spot, render, [interaction.picture_file])

@@ -75,7 +75,7 @@ def pointer(url: str, headline: str = "", doubt: Doubt | None = None, stopped: b
     """For the thread of a page whose incident is answered elsewhere. In doubt, that one's verdict is not passed on."""
     opening = "Followed together with" if doubt else "Same incident as"
     rest = f" {escape(doubt.text if doubt else headline, 400)}".rstrip()
-    rest += " Its updates were stopped: press Refresh there for the present." * stopped
+    rest += " Its updates were stopped: Refresh there looks again." * stopped
     row = section(f"{opening} {link(url, 'another page', OWN_URL)}.{rest}", not_related(doubt) if doubt else None)
     return Message(f"{opening} another page.{rest}", [row])
 

@@ -128,17 +128,6 @@ def test_a_storm_is_counted_in_one_environment(bot, in_production, swept):
     assert Counter(joined) == Counter({None: 1, "prod": swept})
 
 
-@pytest.mark.parametrize(("name", "said"), [("CheckoutLatency", "updates were stopped"), ("Errors", "Look first at")])
-def test_long_after_a_stop_only_another_rule_is_looked_into(bot, slack, name, said):
-    _, summary = bot.paged()
-    bot.click(summary, "Stop updating")
-    bot.mend()
-    bot.run(1500)
-    bot.fault("checkout", "error_ratio", 100, ago=120)
-    (reply,) = slack.replies(bot.fire(name, "checkout"))
-    assert said in reply["text"] and "Updates stopped" in text_of(summary)
-
-
 def test_alerts_that_were_stored_just_before_a_restart_still_share_an_incident(bot):
     bot.outage()
     for service in ("checkout", "payments", "frontend"):

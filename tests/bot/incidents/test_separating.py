@@ -67,6 +67,7 @@ def test_not_related_gives_each_its_own_summary(bot, slack, search, where):
     for _ in range(2):  # two people at once
         slack.click(summary if where == "summary" else slack.replies(pages[1])[0], "Not related")
     bot.run(10)
+    assert "already been separated" in text_of(slack.ephemerals[-1])
     (own,), (pointer,) = map(slack.replies, pages)
     assert "Look first at search" in own["text"] and "*payments*" not in text_of(own)
     assert "nothing else that was checked moved" in text_of(own)

@@ -76,3 +76,10 @@ def test_a_channel_that_closes_in_mid_incident_gets_nothing_more(bot, slack, mon
     assert len(before) == 2 and list(map(text_of, slack.messages(OTHER))) == before
     assert "Look first at payments" in slack.messages()[0]["text"]
     assert "stopped following" in text_of(slack.ephemerals[-1])
+
+
+def test_a_page_is_answered_though_slack_cannot_describe_its_channel(bot, slack):
+    slack.fail("conversations.info", 500, times=1000)
+    page = bot.page(channel=slack.add_channel(OTHER))
+    bot.run(5)
+    assert "series checked" in text_of(slack.replies(page)[0])

@@ -5,6 +5,7 @@ from dataclasses import replace
 import pytest
 
 from bot.store.models import Mute
+from bot.store.pending import Pending
 from tests.fakes.slack import text_of
 
 
@@ -161,7 +162,7 @@ def test_a_question_outlasts_ten_minutes_without_slack(bot, slack, words):
 def test_each_export_is_posted_once_whatever_slack_does(bot, slack, how):
     page, _ = bot.paged()
     for asked in (1, 2):
-        slack.fail("files.completeUploadExternal", how, times=5)
+        slack.fail("files.completeUploadExternal", how, times=4)
         bot.ask("export", thread=page)
         bot.run(200)
         assert sum("files" in message for message in slack.replies(page)) == asked
@@ -181,3 +182,23 @@ def test_a_question_does_not_take_over_the_thread(bot, slack, under):
     for words in ("search 2h", "export"):
         bot.ask(words, thread=thread)
     assert len(bot.all()) == 2 and slack.replies(thread)[-1]["files"][0]["name"] == "incident-1.zip"
+
+
+def test_a_mention_that_is_corrected_is_answered(bot, slack):
+    page, _ = bot.paged()
+    mention = slack.mention("graph chekout latency", thread=page)
+    for _ in range(2):
+        slack._event(mention | {"type": "app_mention", "text": mention["text"].replace("chekout", "checkout")})
+        bot.run(5)
+    assert len(slack.replies(page)) == 2
+
+
+@pytest.mark.parametrize(("words", "said"), [("export", "whatchanged export 1"), ("map", "could not be uploaded")])
+def test_where_no_file_can_be_uploaded_it_says_so_and_stops_trying(bot, slack, words, said):
+    slack.fail("files.getUploadURLExternal", 500, times=1000)
+    page, summary = bot.paged()
+    bot.click(summary, "Stop updating")
+    bot.ask(words, thread=page)
+    bot.run(180)
+    assert said in text_of([*slack.replies(page), *slack.ephemerals][-1]) and bot.all(Pending) == []
+    bot.failed.clear()
