@@ -126,6 +126,9 @@ def _parse(url: str) -> URL:
     except (ArgumentError, ValueError):
         parsed = None
     if parsed and parsed.get_backend_name() in ("postgres", "postgresql"):
+        # The rest of the password would be taken for the host, and shown.
+        if url.split(":", 2)[-1].count("@") > 1:
+            raise ConfigError("database: write each @ in the password as %40")
         return parsed
     if parsed and parsed.get_backend_name() == "sqlite" and parsed.database not in (None, "", ":memory:"):
         return parsed

@@ -3,6 +3,7 @@
 import asyncio
 import logging
 import math
+import os
 import threading
 from collections import deque
 from collections.abc import Awaitable, Callable, Iterator, Sequence
@@ -35,13 +36,23 @@ JOBS_REMEMBERED = 1000
 @contextmanager
 def sharing_tasks(config: Config, engine: Engine, workers: Workers) -> Iterator[Offer]:
     replica = Replica(config, engine, workers)
-    thread = threading.Thread(target=asyncio.run, args=(replica.serve(),), daemon=True)
+    thread = threading.Thread(target=_serve_or_exit, args=(replica,), daemon=True)
     thread.start()
     try:
         yield replica.offer
     finally:
         replica.stopping.set()
         thread.join(STOP_SECONDS)
+
+
+def _serve_or_exit(replica: "Replica") -> None:
+    """Without its queue, the process would go on accepting work that it never does."""
+    try:
+        asyncio.run(replica.serve())
+    except Exception:
+        if not replica.stopping.is_set():
+            log.critical("the queue could not be opened; exiting", exc_info=True)
+            os._exit(1)
 
 
 def cron(every: int) -> str:
@@ -57,10 +68,11 @@ class Replica:
         self._loop: asyncio.AbstractEventLoop | None = None
         self._threads = ThreadPoolExecutor(sum(crew.size for crew in CREWS.values()))
         self._ended: deque[int | None] = deque(maxlen=JOBS_REMEMBERED)
+        address = dict(engine.dialect.create_connect_args(engine.url)[1])
+        address.pop("context", None)  # SQLAlchemy's own type adapters
         self._app = App(
             connector=PsycopgConnector(
-                conninfo=engine.url.set(drivername="postgresql").render_as_string(hide_password=False),
-                kwargs=POSTGRES_OPTIONS,
+                kwargs=address | POSTGRES_OPTIONS,
                 min_size=1,
                 max_size=4,
                 timeout=CONNECT_SECONDS,

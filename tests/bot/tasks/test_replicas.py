@@ -34,7 +34,7 @@ def test_the_schedule_has_a_tick_at_every_multiple(every):
 
 
 def test_three_replicas_one_killed_and_the_database_briefly_away(tmp_path, slack, postgres):
-    url = postgres.new_database()
+    url = postgres.new_database().replace("dummy-password", "dummy-password%20with%40marks")
     engine = connect(url)
     with ExitStack() as stack:
         stack.callback(engine.dispose)
