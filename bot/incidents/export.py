@@ -6,6 +6,7 @@ from sqlalchemy import Engine, select
 
 from bot.errors import InputError
 from bot.files.snapshot import export_archive
+from bot.incidents.separating import without_other_outages
 from bot.learning.past import recorded_cause
 from bot.slack.escape import one_line
 from bot.store.database import reading
@@ -26,7 +27,7 @@ def export_incident(engine: Engine, incident_id: int, tz: tzinfo) -> bytes:
     if snapshot is None or incident.report is None:
         raise InputError(f"Incident {incident_id} has no data yet.")
     latest = [incident.report] if incident.report.time > reports[-1].time else []
-    return export_archive(snapshot, [*reports, *latest], tz, cause)
+    return export_archive(without_other_outages(snapshot, incident.elsewhere), [*reports, *latest], tz, cause)
 
 
 def list_incidents(engine: Engine, most: int, tz: tzinfo) -> list[str]:

@@ -61,8 +61,8 @@ def update_incident(runtime: Runtime, incident_id: int) -> float | None:
         if request.alerts:
             current.paged_on = queries.paged_on(request.alerts[0], Aliases(runtime.config.aliases))
         _store(session, current, outcome, asked_again=current.pull_at != incident.pull_at, now=runtime.clock())
-    # The summary is on its way meanwhile.
-    if outcome.pulled and outcome.snapshot:
+    # The summary is on its way meanwhile. With nothing pulled, the mutes in it have changed.
+    if outcome.snapshot:
         save_snapshot(runtime.engine, incident_id, outcome.snapshot)
     return current.pull_at
 
