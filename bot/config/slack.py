@@ -1,8 +1,9 @@
 """The `slack` section."""
 
+import re
 from typing import Annotated, Self
 
-from pydantic import AfterValidator, Field, model_validator
+from pydantic import AfterValidator, Field, SecretStr, model_validator
 
 from bot.config.section import Section
 from bot.config.web import Secret
@@ -17,13 +18,20 @@ def _slack_id(advice: str) -> AfterValidator:
     return AfterValidator(checked)
 
 
+def _fits_a_header(token: SecretStr) -> SecretStr:
+    if not re.fullmatch(r"[ -~]+", token.get_secret_value()):
+        raise ValueError("it holds a line break or a stray character; copy it again")
+    return token
+
+
+Token = Annotated[Secret, AfterValidator(_fits_a_header)]
 ChannelId = Annotated[str, _slack_id("write the channel's id, such as C0123456789: it is at the foot of its About tab")]
 UserId = Annotated[str, _slack_id("write the member's id, such as U0123456789: it is in the menu of their profile")]
 
 
 class SlackConfig(Section):
-    bot_token: Secret
-    app_token: Secret | None = None
+    bot_token: Token
+    app_token: Token | None = None
     """For Socket Mode."""
     signing_secret: Secret | None = None
     """For HTTP, at /slack/events."""

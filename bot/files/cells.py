@@ -106,9 +106,9 @@ def _find_header(text: str) -> Header:
             "no header with a time column; the first row should be like time,latency,errors, "
             "with Unix seconds or ISO dates beneath time"
         )
-    return next(
-        (reading for reading in readings if TIME_HEADER.fullmatch(reading.names[reading.time_column])), readings[0]
-    )
+    named = [reading for reading in readings if TIME_HEADER.fullmatch(reading.names[reading.time_column])]
+    # A label's value may hold another separator with a heading between.
+    return min(named, key=lambda reading: reading.time_column, default=readings[0])
 
 
 def _header_by(separator: str, head: list[str]) -> Header | None:

@@ -76,13 +76,13 @@ def no_match(series: Sequence[Series], words: Sequence[str]) -> InputError:
     return InputError(unknown("No metric matches", " ".join(missed or words), vocabulary))
 
 
-def match_series(series: Sequence[Series], words: str | Sequence[str], *, buckets: bool = False) -> list[int]:
+def match_series(series: Sequence[Series], words: Sequence[str], *, buckets: bool = False) -> list[int]:
     """The rows that every word matches: by component, `label=value`, or part of the name, title or kind.
 
     A histogram's buckets are called latency and hold rates, so they give way to any other match unless asked for.
     """
     rows = list(range(len(series)))
-    for word in map(str.lower, words.split() if isinstance(words, str) else words):
+    for word in map(str.lower, words):
         # "payments" means that component, even if another's metrics have the word in their names.
         exact = [row for row in rows if word in (series[row].component.lower(), series[row].name.lower())]
         rows = exact or [row for row in rows if _names(series[row], word) or _labelled(series[row], word)]

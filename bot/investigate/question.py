@@ -1,5 +1,6 @@
 """`/whatchanged why METRIC`."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 from bot.config import Config
@@ -16,9 +17,9 @@ from detectors.results import Change
 MOST_COMPANIONS = 8
 
 
-def why(config: Config, snapshot: Snapshot, metric: str) -> list[str]:
+def why(config: Config, snapshot: Snapshot, words: Sequence[str]) -> list[str]:
     """How the metric changed, which label values it now follows, and which metrics began to move with it."""
-    symptom = _symptom(snapshot, metric)
+    symptom = _symptom(snapshot, words)
     frame = snapshot.case.frame
     series = frame.series[frame.rows[symptom.key]]
     if not symptom.changed:
@@ -38,18 +39,14 @@ def why(config: Config, snapshot: Snapshot, metric: str) -> list[str]:
     ]
 
 
-def _symptom(snapshot: Snapshot, metric: str) -> Change:
+def _symptom(snapshot: Snapshot, words: Sequence[str]) -> Change:
     """Of the series that the words match, the one that changed most."""
     case = snapshot.case
-    matching = {case.frame.series[row].key for row in match_series(case.frame.series, metric)}
+    matching = {case.frame.series[row].key for row in match_series(case.frame.series, words)}
     if not matching:
-        raise (
-            ProviderError("; ".join(snapshot.failures))
-            if snapshot.failures
-            else no_match(case.frame.series, metric.split())
-        )
+        raise (ProviderError("; ".join(snapshot.failures)) if snapshot.failures else no_match(case.frame.series, words))
     key = next(key for key in analyse(case).series_ranking if key in matching)
     change = analyse(replace(case, alert_series=key)).paged
     if change is None:
-        raise ProviderError(f"there are too few points of {metric} to know what is usual")
+        raise ProviderError(f"there are too few points of {' '.join(words)} to know what is usual")
     return change

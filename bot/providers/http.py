@@ -14,6 +14,7 @@ import httpx
 import msgspec
 import stamina
 
+from bot.logs import SHORTEST_SECRET
 from bot.providers.failure import Failure, denied, rejected, slow, throttled
 
 T = TypeVar("T")
@@ -83,7 +84,7 @@ class Http:
 
     def quote(self, complaint: str) -> str:
         """A server's own words, shortened and without our secrets, which some servers repeat."""
-        for secret in filter(None, self._secrets):
+        for secret in (secret for secret in self._secrets if len(secret) >= SHORTEST_SECRET):
             complaint = complaint.replace(secret, "***")
         return " ".join(complaint.split())[:MAX_COMPLAINT]
 

@@ -7,7 +7,7 @@ from typing import Any
 from zoneinfo import ZoneInfo
 
 from bot.errors import InputError
-from bot.slack.words import Arguments, Token, read_arguments, tokenise
+from bot.slack.words import TYPOGRAPHY, Arguments, Token, as_typed, first_word, read_arguments, tokenise
 from detectors.seconds import DAY, HOUR
 
 LONGEST_WINDOW = 7 * DAY
@@ -16,6 +16,8 @@ LONGEST_MUTE = 30 * DAY
 DEFAULT_MUTE = HOUR
 PREPOSITIONS = {"in", "on", "with", "for", "around"}
 """As in "what changed in checkout?"."""
+ENVIRONMENT = re.compile(r"""(?<!\S)env(?:ironment)?=(?:["\u201c][^"\u201d]*["\u201d]|\S+)""")
+EVENT_ADVICE = "Name a component and say what was done. For example: event checkout deployed v2.31"
 SUBCOMMANDS = ("investigate", "why", "graph", "map", "health", "mute", "unmute", "mutes", "event", "export", "help")
 
 
@@ -101,14 +103,16 @@ Command = Investigate | Map | Health | Why | Graph | Mute | Unmute | Mutes | Eve
 
 def parse(text: str, now: int, tz: ZoneInfo) -> Command:
     """Raises `InputError`, with plain text that says what to type instead."""
-    tokens = tokenise(text)
+    typed = as_typed(text)
+    first, rest = first_word(typed)
+    if [token.keyword for token in first] == ["event"]:
+        return _event(rest, now, tz)
+    tokens = tokenise(typed)
     if [token.keyword for token in tokens[:2]] == ["what", "changed"]:
         tokens = tokens[3 if tokens[3:] and tokens[2].keyword in PREPOSITIONS else 2 :]
     name = tokens[0].keyword if tokens else ""
     if name in {"help", "-h", "?"}:
         return Help()
-    if name == "event":
-        return _event(tokens[1:], now, tz)
     if name not in SUBCOMMANDS:
         return _investigate(read_arguments(tokens, now, tz), _resembled(name))
     arguments = read_arguments(tokens[1:], now, tz)
@@ -130,6 +134,8 @@ def parse(text: str, now: int, tz: ZoneInfo) -> Command:
             return Unmute(component=words[0], metric=" ".join(words[1:]), labels=arguments.labels)
         case "mutes":
             return Mutes(component=_one_component(words))
+        case "event":
+            raise InputError(EVENT_ADVICE)
     return _export(arguments)
 
 
@@ -174,23 +180,25 @@ def _mute(arguments: Arguments) -> Mute:
     return Mute(component=words[0], metric=" ".join(words[1:]), seconds=seconds, labels=arguments.labels)
 
 
-def _event(tokens: list[Token], now: int, tz: ZoneInfo) -> Event:
-    """Its text is free, so only an environment and a closing time are taken out of it."""
-    places = [token for token in tokens if token.label in {"env", "environment"}]
-    tokens = [token for token in tokens if token not in places]
-    at = now
-    for start in range(2, len(tokens) - 1):
+def _event(typed: str, now: int, tz: ZoneInfo) -> Event:
+    """Its text stays as typed, but for a closing time, and an environment if it names just one."""
+    environment = ""
+    if len(places := ENVIRONMENT.findall(typed)) == 1:
+        environment, typed = tokenise(places[0])[0].text, ENVIRONMENT.sub("", typed)
+    component, note = first_word(typed)
+    words, at = note.split(), now
+    tokens = [Token(word.translate(TYPOGRAPHY)) for word in words]
+    for start in range(1, len(tokens) - 1):
         tail = tokens[start:]
         timed = tail[0].keyword == "at" and re.match(r"\d\d?:|\d{4}-|\d\d? ?[ap]m|yesterday|today", tail[1].keyword)
         if timed or (tail[0].keyword[:1].isdigit() and len(tail) <= 3 and tail[-1].keyword == "ago"):
             when = read_arguments(tail, now, tz)
             if when.at is not None and not (when.words or when.labels or when.duration):
-                at, tokens = when.at, tokens[:start]
+                at, words = when.at, words[:start]
                 break
-    if len(tokens) < 2 or tokens[0].label:
-        raise InputError("Name a component and say what was done. For example: event checkout deployed v2.31")
-    text = " ".join(f"{token.label}={token.text}" if token.label else token.text for token in tokens[1:])
-    return Event(component=tokens[0].text, text=text, at=at, environment=places[0].text if places else "")
+    if not words or len(component) != 1 or component[0].label:
+        raise InputError(EVENT_ADVICE)
+    return Event(component=component[0].text, text=" ".join(words), at=at, environment=environment)
 
 
 def _export(arguments: Arguments) -> Export:

@@ -13,6 +13,7 @@ LONGEST_URL = 2900
 OWN_URL = 600
 """Ample for a permalink or a signed link, and two such leave the footer room."""
 HALF_A_DAY = 12 * HOUR
+JOINERS = "\u200c\u200d"  # invisible, but part of Persian words and of emoji
 
 # mrkdwn has no escape for its marks, so those that could open a style become look-alikes. An underscore inside a
 # word opens nothing, which keeps metric names as they are.
@@ -27,7 +28,7 @@ LOOK_ALIKES = {
 
 def one_line(text: str, limit: int) -> str:
     """Plain text of at most `limit` characters, with no line breaks or control characters."""
-    text = "".join(filter(str.isprintable, " ".join(text.split())[: limit + 1]))
+    text = "".join(each for each in " ".join(text.split())[: limit + 1] if each.isprintable() or each in JOINERS)
     return text if len(text) <= limit else text[: limit - 1] + "…"
 
 

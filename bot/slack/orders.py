@@ -84,7 +84,10 @@ def add_event(asked: Asked, command: commands.Event, warning: str, session: Sess
     record_event(session, event, now)
     if known:
         lifecycle.refresh(session, known, now)
-    return private(f"Noted for timelines: {command.component} {command.text}" + (f". {warning}" if warning else ""))
+    where = f" in {environment}" if environment else ""
+    return private(
+        f"Noted for timelines{where}: {command.component} {command.text}" + (f". {warning}" if warning else "")
+    )
 
 
 def _no_mute(session: Session, component: str, metric: str, now: float) -> InputError:

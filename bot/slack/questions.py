@@ -60,8 +60,8 @@ def answer(runtime: Runtime, interaction: Interaction, wanted: commands.Command 
             component = wanted.component and known_component(config, wanted.component)
             return _map(_report(runtime, structs.replace(_request(runtime, known, wanted), component=component)))
         case commands.Why():
-            metric = " ".join(wanted.words)
-            return public(f"Why {metric}", why(config, _pull(runtime, _request(runtime, known, wanted)), metric))
+            snapshot = _pull(runtime, _request(runtime, known, wanted))
+            return public(f"Why {' '.join(wanted.words)}", why(config, snapshot, wanted.words))
         case commands.Graph():
             request = _request(runtime, known, wanted)
             start = request.until - wanted.lookback if wanted.lookback else request.at - GRAPH_SECONDS

@@ -15,13 +15,11 @@ LONGEST_COMMAND = 1000
 MOST_LABELS = 20
 
 # Phones and Slack's own clients put these in place of what was typed.
-TYPOGRAPHY = str.maketrans(
-    dict.fromkeys("\u201c\u201d\u201e\u201f\u00ab\u00bb", '"')
-    | dict.fromkeys("\u2018\u2019\u201a\u201b", "'")
-    | dict.fromkeys("\u2010\u2011\u2013\u2212", "-")
-    | dict.fromkeys("\u200b\u2060\ufeff", "")
-    | {"\N{EM DASH}": "--"}
+QUOTES = str.maketrans(
+    dict.fromkeys("\u201c\u201d\u201e\u201f\u00ab\u00bb", '"') | dict.fromkeys("\u2018\u2019\u201a\u201b", "'")
 )
+TYPOGRAPHY = QUOTES | str.maketrans(dict.fromkeys("\u2010\u2011\u2013\u2212", "-") | {"\N{EM DASH}": "--"})
+INVISIBLE = re.compile("[\u200b\u2060\ufeff]")
 LEADING_MENTION = re.compile(r"\s*<@\w+(?:\|[^<>]*)?>[:,]?")
 TOKEN = re.compile(r"""(?:([^\s="'`]+)=)?(?:(["'`])(.*?)\2(?=[\s,]|$),?|(\S*))""", re.DOTALL)
 LABEL_NAME = re.compile(r"[A-Za-z_][\w./-]{0,127}")
@@ -49,13 +47,25 @@ class Arguments:
     at: int | None = None
 
 
-def tokenise(text: str) -> list[Token]:
+def as_typed(text: str) -> str:
+    """Without the bot's name, Slack's markup, or code formatting around the whole."""
     if len(text) > LONGEST_COMMAND:
         raise InputError(f"That is {len(text):,} characters long, and a command may have {LONGEST_COMMAND:,}.")
     mention = LEADING_MENTION.match(text)
-    typed = unformat(text[mention.end() if mention else 0 :]).translate(TYPOGRAPHY)
+    typed = INVISIBLE.sub("", unformat(text[mention.end() if mention else 0 :])).strip()
+    return re.sub(r"\A`([^`]*)`\Z", r"\1", typed)
+
+
+def first_word(typed: str) -> tuple[list[Token], str]:
+    """With the rest, untouched."""
+    typed = typed.lstrip()
+    end = next(TOKEN.finditer(typed.translate(QUOTES))).end()
+    return tokenise(typed[:end]), typed[end:]
+
+
+def tokenise(typed: str) -> list[Token]:
     tokens = []
-    for label, quote, inside, bare in TOKEN.findall(typed):
+    for label, quote, inside, bare in TOKEN.findall(typed.translate(TYPOGRAPHY)):
         if bare.startswith('"') and bare.count('"') == 1:
             raise InputError(f"The quote in {bare} is never closed.")
         if label or quote or bare:

@@ -11,7 +11,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
-from matplotlib.font_manager import FontProperties
+from matplotlib.font_manager import FontProperties, fontManager
 from matplotlib.textpath import text_to_path
 from matplotlib.ticker import FuncFormatter, MaxNLocator, MultipleLocator
 from PIL import Image
@@ -38,10 +38,13 @@ EDGE = 0.07
 """Of the time axis: a tick nearer its start would have its label cut off."""
 LONGEST_TEXT = 200
 """Characters worth measuring: fewer than this fit across."""
+OTHER_SCRIPTS = {"Noto Sans CJK JP", "Noto Sans Devanagari", "Noto Sans Thai", "Hiragino Sans"}
+"""Fonts that fill in for matplotlib's own, where they are installed."""
 
 matplotlib.rcParams.update(
     {
         "text.parse_math": False,  # a label's dollar signs are text
+        "font.family": ["DejaVu Sans", *sorted(OTHER_SCRIPTS.intersection(fontManager.get_font_names()))],
         "font.size": 10,
         "text.color": INK,
         "axes.edgecolor": RULE,

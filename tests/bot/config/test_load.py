@@ -100,3 +100,10 @@ def test_the_example_shows_every_provider_and_sender(monkeypatch):
     assert {settings.type for settings in config.providers.values()} == set(CLASSES)
     assert config.webhooks.model_fields_set == set(WebhooksConfig.model_fields)
     assert config.model_fields_set == set(Config.model_fields)
+
+
+def test_a_token_with_a_stray_character_is_refused_unshown(load, monkeypatch):
+    monkeypatch.setenv("TEST_BOT_TOKEN", "xoxb-dummy\u200b")
+    with pytest.raises(ConfigError, match="stray character") as refusal:
+        load(PROVIDERS + SLACK)
+    assert "dummy" not in str(refusal.value)

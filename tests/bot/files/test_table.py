@@ -270,3 +270,7 @@ def test_any_body_gives_a_table_or_a_message(tmp_path_factory, pieces):
 def test_a_twelve_hour_clock(tmp_path):
     (tmp_path / "a.csv").write_text("time,a\n3/14/2025 11:30 AM,1\n3/14/2025 12:00:00 PM,2\n3/14/2025 1:00 pm,2\n")
     assert (read_table(tmp_path / "a.csv").times % 86400 / 3600).tolist() == [11.5, 12, 13]
+
+
+def test_a_label_that_looks_like_a_header_is_not_one(read):
+    assert read(f'time,"a{{path="";time;""}}"\n{T},1\n').headers == ['a{path=";time;"}']

@@ -16,9 +16,9 @@ SERIES = [
 
 
 def test_buckets_match_only_when_asked_for():
-    assert match_series(SERIES, "cart latency") == [0]
-    assert match_series(SERIES, "cart buckets") == [1]
-    assert match_series(SERIES, "cart latency", buckets=True) == [0, 1]
+    assert match_series(SERIES, ["cart", "latency"]) == [0]
+    assert match_series(SERIES, ["cart", "buckets"]) == [1]
+    assert match_series(SERIES, ["cart", "latency"], buckets=True) == [0, 1]
 
 
 def test_the_words_are_not_blamed_when_nothing_came_back():

@@ -40,7 +40,7 @@ def config(tmp_path_factory):
 
 
 def test_why_names_the_version_and_what_moves_with_the_symptom(config):
-    answer = "\n".join(why(config, pull(config, REQUEST), "payments errors"))
+    answer = "\n".join(why(config, pull(config, REQUEST), ["payments", "errors"]))
     assert "errors now follow version=2.31" in answer
     assert "instance=" not in answer
     assert "region=" not in answer
@@ -54,13 +54,13 @@ def test_every_investigation_says_what_the_symptom_follows(config):
 
 
 def test_why_says_when_the_metric_has_not_changed(config):
-    (answer,) = why(config, pull(config, REQUEST), "mail queue_depth")
+    (answer,) = why(config, pull(config, REQUEST), ["mail", "queue_depth"])
     assert "has not changed" in answer
 
 
 def test_a_mistyped_metric_gets_a_suggestion(config):
     with pytest.raises(InputError, match="Did you mean payments"):
-        why(config, pull(config, REQUEST), "paymnts")
+        why(config, pull(config, REQUEST), ["paymnts"])
 
 
 @pytest.mark.parametrize(

@@ -202,3 +202,9 @@ def test_where_no_file_can_be_uploaded_it_says_so_and_stops_trying(bot, slack, w
     bot.run(180)
     assert said in text_of([*slack.replies(page), *slack.ephemerals][-1]) and bot.all(Pending) == []
     bot.failed.clear()
+
+
+def test_why_takes_a_quoted_name_whole(bot, slack, monkeypatch):
+    monkeypatch.setattr("tests.bot.harness.SERVICES", ("order service", "order"))
+    bot.fault("order service")
+    assert bot.ask('why "order service" latency') == "" and "(20x)" in text_of(slack.messages()[0])

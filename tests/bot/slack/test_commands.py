@@ -1,3 +1,4 @@
+import html
 from datetime import datetime
 from zoneinfo import ZoneInfo
 
@@ -65,6 +66,8 @@ def parse(text):
         ("event cart raised timeout=5s for 1h", Event(component="cart", text="raised timeout=5s for 1h", at=NOW)),
         ("event cart flag at 50% at 14:05", Event(component="cart", text="flag at 50%", at=at(14, 5))),
         ("event db it's up 5m ago env=prod", Event(component="db", text="it's up", at=at(14, 55), environment="prod")),
+        ("event lb env=a to env=b", Event(component="lb", text="env=a to env=b", at=NOW)),
+        ("`event env=prod db up`", Event(component="db", text="up", at=NOW, environment="prod")),
         ("export", Export()),
         ("export #12", Export(incident=12)),
         ("\N{EM DASH}help", Help()),
@@ -141,3 +144,16 @@ def test_any_text_is_a_command_within_limits_or_gets_advice(pieces, glue):
 @given(st.permutations(["cart", "30m", "at 14:05", "env=prod"]))
 def test_the_order_of_arguments_does_not_matter(parts):
     assert parse(" ".join(parts)) == Investigate(component="cart", lookback=1800, at=at(14, 5), labels={"env": "prod"})
+
+
+names = st.text("ab \u00e9\u65e5=<&>{}$\\*", min_size=1, max_size=12)
+notes = st.lists(st.text("xy=\"'`\u201c\u2014<&>{}", min_size=1, max_size=8), min_size=1, max_size=5).map(" ".join)
+
+
+@given(names, names, notes)
+def test_quoted_names_and_an_events_text_come_through_as_typed(name, value, note):
+    def sent(text):
+        return parse(html.escape(text, quote=False))
+
+    assert sent(f'why "{name}" errors zone="{value}"') == Why(words=(name, "errors"), labels={"zone": value})
+    assert sent(f'event "{name}" {note} at 14:05') == Event(component=name, text=note, at=at(14, 5))

@@ -13,10 +13,11 @@ from bot.slack.commands import Command, Help, parse
 from bot.slack.escape import escape, link
 from bot.slack.views import mutes, replies
 from bot.slack.views.actions import Action, Click, read_click
-from bot.slack.views.state import Acknowledged, IncidentState, Labelled, MuteEntry, Similar
+from bot.slack.views.cause import cause_form
+from bot.slack.views.state import Acknowledged, Asker, Doubt, IncidentState, Labelled, MuteEntry, Similar
 from bot.slack.views.summary import failed, looking, summary
 from tests.fakes.slack import breaches, controls, text_of
-from tests.fakes.slack.limits import too_long, walk
+from tests.fakes.slack.limits import too_long, view_breaches, walk
 
 NOW = 1_741_953_480
 MUTE = MuteEntry(id=3, component="search", metric="cpu", user="U1", until=NOW + 3600, environment="prod")
@@ -138,6 +139,7 @@ def test_text_stays_text():
         == "&lt;!channel&gt; a&amp;b \u2217bold\u2217 http_requests_total"
     )
     assert link("https://p.example/?q=a|b>c&d", "x") == "<https://p.example/?q=a%7Cb%3Ec&amp;d|x>"
+    assert escape("a\u200cb\x1b") == "a\u200cb"
     assert link("/graph?g0.expr=up", "x") == link("javascript:alert(1)", "x") == "x"
 
 
@@ -171,6 +173,7 @@ reports = st.builds(
 entries = st.builds(
     MuteEntry, id=texts, component=texts, metric=texts, user=texts, until=st.none() | times, environment=texts
 )
+doubts = st.builds(Doubt, texts, st.just(1), st.just(1))
 states = st.builds(
     IncidentState,
     id=st.integers(0, 10**9),
@@ -184,6 +187,9 @@ states = st.builds(
     cause=texts,
     notes=st.lists(texts, max_size=5),
     failure=texts,
+    doubts=st.lists(doubts, max_size=3),
+    asker=st.none()
+    | st.builds(Asker, texts, texts, st.dictionaries(texts, texts, max_size=2), st.none(), times, times),
 )
 
 
@@ -216,6 +222,7 @@ def test_any_reply_is_within_slacks_limits_and_mentions_nobody(report, line, ent
         replies.worse(line),
         replies.recovered(report),
         replies.pointer(url, text),
+        replies.pointer(url, doubt=Doubt(text, 1, 1), stopped=True),
         replies.usage(),
     ):
         check(message)
@@ -231,3 +238,8 @@ def test_the_fullest_summary_is_within_slacks_limits(letter):
     history = {"similar": Similar(NOW, url, text), "cause": text, "page_url": url}
     state = IncidentState(id=1, show_all=True, mutes=[entry] * 9, notes=[text] * 9, failure=text, **history)
     check(summary(replace(full, correlations=[text] * 9, unseen=[text] * 9), state))
+
+
+def test_the_cause_form_is_within_slacks_limits_however_many_components_changed():
+    changed = report(timeline=[line(0, component="x" * 150), *map(line, range(1, 300))])
+    assert not view_breaches(cause_form(1, changed, "payments", "a note"))

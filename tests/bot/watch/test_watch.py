@@ -15,7 +15,7 @@ from bot.store.blobs import Blob, save_blob
 from bot.store.database import reading, writing
 from bot.store.models import Mute
 from bot.store.pending import Pending
-from bot.store.slack import Asked
+from bot.store.slack import Asked, Interaction
 from bot.store.watch import StoredWatch
 from bot.watch import feed, state
 from bot.watch.health import health_reply
@@ -183,7 +183,7 @@ def test_a_component_that_is_not_watched_is_scored_on_the_spot(watching):
 def test_health_is_a_table_with_the_worst_first(watching):
     watch = watching(components=["calm", "cart", "mail"])
     watch.at(10 * MINUTE)
-    reply = answer(watch.runtime, Asked(kind="command", user="U1", channel="C1"), Health())
+    reply = answer(watch.runtime, Interaction(asked=Asked(kind="command", user="U1", channel="C1")), Health())
     assert breaches(reply.blocks) == []
     assert [row[0]["text"] for row in reply.blocks[1]["rows"][:2]] == ["Component", "cart (production)"]
     assert reply.picture
