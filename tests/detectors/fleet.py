@@ -7,8 +7,9 @@ import numpy as np
 from detectors.case import Case
 from detectors.frame import Frame, Series
 from detectors.naming import describe
+from detectors.seconds import DAY
 
-START, DAY = 1_700_000_000, 86400
+START = 1_700_000_000
 CALLS = [
     ("web", "checkout"),
     ("web", "search"),
@@ -21,6 +22,7 @@ CALLS = [
 ]
 SERVICES = ["web", "checkout", "search", "cart", "payments", "email", "ledger", "catalog", "reports"]
 PODS = 4
+WEB_ERRORS, WEB_LATENCY = ("error_ratio", "web"), ("latency_p99_ms", "web")
 
 
 def series(name, component, **facts):

@@ -9,9 +9,7 @@ from bot.demo.outage import generate
 from detectors.analysis import analyse
 from detectors.case import Case, Muted
 from detectors.frame import Frame, Kind
-from tests.detectors.fleet import CALLS, START, Fleet, finding, named, series
-
-WEB_LATENCY = ("latency_p99_ms", "web")
+from tests.detectors.fleet import CALLS, START, WEB_LATENCY, Fleet, finding, named, series
 
 
 def outage(seed, since=8, until=0, **shape):

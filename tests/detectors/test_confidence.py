@@ -4,9 +4,7 @@ import pytest
 
 from detectors.analysis import analyse
 from detectors.case import ChangeEvent
-from tests.detectors.fleet import CALLS, Fleet, named
-
-WEB_LATENCY, WEB_ERRORS = ("latency_p99_ms", "web"), ("error_ratio", "web")
+from tests.detectors.fleet import CALLS, WEB_ERRORS, WEB_LATENCY, Fleet, named
 
 
 def slow_payments(seed):

@@ -6,10 +6,9 @@ import pytest
 from detectors.analysis import analyse
 from detectors.case import ChangeEvent, Place
 from detectors.frame import Bad, Kind
-from tests.detectors.fleet import SERVICES, Fleet, finding, named
+from tests.detectors.fleet import SERVICES, WEB_ERRORS, WEB_LATENCY, Fleet, finding, named
 
 pytestmark = pytest.mark.parametrize("age", [3, 7, 20, 60])
-WEB_ERRORS, WEB_LATENCY = ("error_ratio", "web"), ("latency_p99_ms", "web")
 
 
 @pytest.fixture
