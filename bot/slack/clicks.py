@@ -37,7 +37,7 @@ def apply(config: Config, click: Click, user: str, session: Session, now: float)
             mute = add_mute(session, _mute_of(incident, _line(incident, click), user), MUTE_SECONDS[action], now)
             return private(views.muted(entry(mute), int(now), incident.id))
         case Action.REFRESH:
-            return refresh(session, incident, now) or NO_REPLY
+            return refresh(session, incident, now) or private("Refreshing. The summary will show anything new.")
         case Action.STOP:
             lifecycle.stop(session, incident, user, now)
         case Action.SEPARATE:

@@ -104,6 +104,15 @@ def test_stop_updating_holds_and_refresh_still_looks_once(bot, slack):
     assert len(bot.world.requests) == 2 and slack.messages() == slack.replies(page) == [summary]
 
 
+def test_a_refresh_that_finds_nothing_new_is_still_answered(bot, slack):
+    bot.ask("")
+    (summary,) = slack.messages()
+    edits = summary["edits"]
+    bot.click(summary, "Refresh")
+    assert (len(bot.world.requests), summary["edits"]) == (2, edits)
+    assert ["anything new" in text_of(reply) for reply in slack.ephemerals] == [True]
+
+
 def test_show_all_and_fewer(bot):
     for service in SERVICES:
         bot.fault(service, "error_ratio", 8, ago=240)
