@@ -19,13 +19,14 @@ from bot.store.slack import Asked, Interaction
 from bot.store.watch import StoredWatch
 from bot.watch import feed, state
 from bot.watch.health import health_reply
+from detectors.seconds import DAY, HOUR
 from tests.bot.watch.ticking import Ticking
 from tests.fakes.slack import controls
 from tests.fakes.slack.limits import breaches
 from tests.servers.process import free_port
 from tests.servers.prometheus import prometheus_server
 
-MINUTE, HOUR, DAY = 60, 3600, 86400
+MINUTE = 60
 START = 1_750_032_000  # a midnight
 T0 = START + 4 * DAY + 10 * HOUR
 TIMES = np.arange(START, T0 + 2 * DAY, MINUTE)
